@@ -1,0 +1,1 @@
+"""Dynamic time warping: one recurrence, swept in the layout that suits the device."""

@@ -1,0 +1,33 @@
+"""The DTW recurrence and its band, shared by every layout."""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+# Stands for an unreachable cell. Finite, because the soft minimum subtracts one cell from another.
+FAR = 1e33
+
+
+def least(a: Array, b: Array) -> Array:
+    """The minimum as one CPU instruction: `jnp.minimum` also pays to propagate NaN."""
+    return jnp.where(a < b, a, b)
+
+
+def cheapest_step(
+    corner: Float[Array, "*cells"], left: Float[Array, "*cells"], up: Float[Array, "*cells"], *, soft: bool
+) -> Float[Array, "*cells"]:
+    """The cost of reaching a cell from its three neighbours. Soft costs are in units of gamma."""
+    lower = least(corner, left)
+    lowest = least(lower, up)
+    if not soft:
+        return lowest
+    # The lowest term is exp(0), which saves one of three exponentials.
+    others = jnp.exp(lowest - jnp.maximum(corner, left)) + jnp.exp(lowest - jnp.maximum(lower, up))
+    return lowest - jnp.log(1 + others)
+
+
+def band_limits(
+    x_length: Int[Array, "..."], y_length: Int[Array, "..."], radius: Int[Array, ""]
+) -> tuple[Int[Array, "..."], Int[Array, "..."]]:
+    """The least and greatest column minus row: the radius, widened by the difference in length."""
+    excess = y_length - x_length
+    return jnp.minimum(excess, 0) - radius, jnp.maximum(excess, 0) + radius

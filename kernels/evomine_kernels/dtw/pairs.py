@@ -1,0 +1,81 @@
+"""Runs a solver for one series against several over a whole matrix of pairs, laid out for the device."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.typing import ArrayLike
+from jaxtyping import Array, Int32
+
+from evomine_kernels.dtw.scaling import Packed, pack
+from evomine_kernels.platform import by_platform
+
+# (x, ys, stride) -> arrays with one entry for each of ys
+Solver = Callable[[Packed, Packed, int | None], Any]
+
+_CPU_STEP_FLOATS = 256
+_CPU_DIAGONAL_FLOATS = 2**15
+_WIDE_DIAGONAL_FLOATS = 2**24
+
+
+def as_packed(series: ArrayLike, lengths: ArrayLike | None) -> Packed:
+    values = jnp.asarray(series)
+    if values.ndim not in (2, 3) or 0 in values.shape:
+        raise ValueError(f"series must have shape (count, time) or (count, time, channels), got {values.shape}")
+    if values.dtype != jnp.float64:
+        values = values.astype(jnp.float32)
+    given = values.shape[1] if lengths is None else lengths
+    return pack(jnp.atleast_3d(values), jnp.broadcast_to(jnp.asarray(given, jnp.int32), values.shape[:1]))
+
+
+def over_pairs(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
+    """`wanted` gives each row's first and past-the-last column that matter; other entries are unspecified."""
+    if xs.shape.shape[2] != ys.shape.shape[2]:
+        raise ValueError(f"the two sets have {xs.shape.shape[2]} and {ys.shape.shape[2]} channels")
+    return by_platform(cpu=lambda: in_cache(solve, xs, ys, wanted), accelerator=lambda: all_at_once(solve, xs, ys))
+
+
+def cpu_lanes(rows: int, count: int) -> int:
+    """A vector's worth of pairs: more for short series, to spread the set-up, and fewer once they leave the cache."""
+    fitting = min(max(16, 2048 // rows), 64, max(1, _CPU_DIAGONAL_FLOATS // rows), 2 * count - 1)
+    return 1 << (fitting.bit_length() - 1)
+
+
+def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
+    """One x against a few ys at a time."""
+    (x_count, rows, _), y_count = xs.shape.shape, len(ys.length)
+    lanes = cpu_lanes(rows, y_count)
+    stride = min(rows, _CPU_STEP_FLOATS // lanes)
+    blocks = jax.tree.map(lambda a: _in_blocks(a, lanes), ys)
+    spans = jnp.tile(jnp.array([[0, y_count]], jnp.int32), (x_count, 1)) if wanted is None else wanted
+
+    def solve_block(x: Packed, block: Array) -> Any:
+        return solve(x, jax.tree.map(lambda a: a[block], blocks), stride)
+
+    def solve_row(row: tuple[Packed, Array]) -> Any:
+        x, (first, stop) = row
+
+        def store(block: Array, results: Any) -> Any:
+            return jax.tree.map(lambda done, new: done.at[block].set(new), results, solve_block(x, block))
+
+        shapes = jax.eval_shape(solve_block, x, first)
+        empty = jax.tree.map(lambda s: jnp.zeros((len(blocks.length), *s.shape), s.dtype), shapes)
+        results = lax.fori_loop(first // lanes, (stop + lanes - 1) // lanes, store, empty)
+        return jax.tree.map(lambda a: a.ravel()[:y_count], results)
+
+    return lax.map(solve_row, (xs, spans))
+
+
+def all_at_once(solve: Solver, xs: Packed, ys: Packed) -> Any:
+    """As many pairs in each step as memory comfortably holds."""
+    floats_per_x = ys.shape[:, 0].size * max(xs.shape.shape[1], ys.shape.shape[1])
+    batch = min(len(xs.length), max(1, _WIDE_DIAGONAL_FLOATS // floats_per_x))
+    return lax.map(lambda x: solve(x, ys, None), xs, batch_size=batch)
+
+
+def _in_blocks(array: Array, size: int) -> Array:
+    # Repeating the last series, rather than adding an empty one, leaves the block's band as narrow as it was.
+    padding = [(0, -len(array) % size)] + [(0, 0)] * (array.ndim - 1)
+    return jnp.pad(array, padding, mode="edge").reshape(-1, size, *array.shape[1:])
