@@ -1,0 +1,1 @@
+"""What every layer shares: errors, devices, shape buckets, progress and saving."""

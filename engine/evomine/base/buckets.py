@@ -1,0 +1,18 @@
+"""A few padded sizes, so that inputs of like size share one compiled program."""
+
+import numpy as np
+from jaxtyping import Shaped
+
+
+def bucket(size: int, *, smallest: int = 16, per_doubling: int = 1) -> int:
+    """The next size of a ladder that has `per_doubling` (a power of two) rungs between powers of two."""
+    if size <= smallest:
+        return smallest
+    rung = max(1, (1 << (size - 1).bit_length()) // (2 * per_doubling))
+    return -(-size // rung) * rung
+
+
+def pad_to(array: Shaped[np.ndarray, "..."], size: int, *, axis: int = 0, value: float = 0) -> np.ndarray:
+    widths = [(0, 0)] * array.ndim
+    widths[axis] = (0, size - array.shape[axis])
+    return np.pad(array, widths, constant_values=value)

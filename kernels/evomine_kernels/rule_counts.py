@@ -1,0 +1,61 @@
+"""How many rows satisfy each side of each rule. A condition is two lookups in a table of bitsets."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.typing import ArrayLike
+from jaxtyping import Array, Int, Int32, UInt32
+
+from evomine_kernels.bits import WORD, pack_bits, word_count
+
+ABSENT, ANTECEDENT, CONSEQUENT = 0, 1, 2
+MISSING = -1
+
+
+class RowIndex(NamedTuple):
+    below: UInt32[Array, "columns cuts words"]  # the rows whose level in the column is under the cut
+    rows: UInt32[Array, " words"]  # the rows that are not padding
+
+
+class RuleCounts(NamedTuple):
+    antecedent: Int32[Array, " rules"]
+    consequent: Int32[Array, " rules"]
+    both: Int32[Array, " rules"]
+
+
+@partial(jax.jit, static_argnames="level_count")
+def index_rows(levels: Int[Array, "rows columns"], level_count: int, count: ArrayLike | None = None) -> RowIndex:
+    """Index the first `count` rows of a table whose cells are levels from 0, or -1 where they are missing."""
+    rows, columns = levels.shape
+    row = jnp.arange(rows)
+    real = row < (rows if count is None else count)
+    bit = jnp.where((levels != MISSING) & real[:, None], jnp.uint32(1) << (row % WORD).astype(jnp.uint32)[:, None], 0)
+    at_level = jnp.zeros((level_count + 1, columns, word_count(rows)), jnp.uint32)
+    at_level = at_level.at[levels.astype(jnp.int32) + 1, jnp.arange(columns)[None, :], row[:, None] // WORD].add(bit)
+    below = lax.scan(lambda lower, level: (lower | level,) * 2, at_level[0], at_level)[1]
+    return RowIndex(below.swapaxes(0, 1), pack_bits(real))
+
+
+@jax.jit
+def rule_counts(
+    index: RowIndex, roles: Int[Array, "rules columns"], low: Int[Array, "rules columns"], high: Int[Array, "rules columns"]
+) -> RuleCounts:
+    """A role is 0 for absent, 1 for the antecedent and 2 for the consequent. Bounds are inclusive levels."""
+
+    def narrow(sides: tuple[Array, Array], column: Array) -> tuple[tuple[Array, Array], None]:
+        role = roles[:, column, None]
+        first, stop = (jnp.clip(cut[:, column], 0, index.below.shape[1] - 1) for cut in (low, high + 1))
+        inside = index.below[column, stop] & ~index.below[column, first]
+        antecedent, consequent = sides
+        return (
+            jnp.where(role == ANTECEDENT, antecedent & inside, antecedent),
+            jnp.where(role == CONSEQUENT, consequent & inside, consequent),
+        ), None
+
+    everything = jnp.tile(index.rows[None, :], (len(roles), 1))
+    (antecedent, consequent), _ = lax.scan(narrow, (everything, everything), jnp.arange(len(index.below)))
+    sets = (antecedent, consequent, antecedent & consequent)
+    return RuleCounts(*(lax.population_count(rows).sum(axis=1, dtype=jnp.int32) for rows in sets))
