@@ -1,0 +1,54 @@
+"""evomine mines time series and tables for results that a person can read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evomine.base.errors import InputError, Notice
+from evomine.base.version import __version__
+
+if TYPE_CHECKING:
+    from evomine import evolution, kernels
+    from evomine.classify.estimator import WPAAClassifier
+    from evomine.data.labelled import read_collection
+    from evomine.data.tables import read_table
+    from evomine.data.timeline import read_series
+    from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
+    from evomine.patterns.find import find_patterns
+    from evomine.patterns.result import Patterns
+    from evomine.patterns.voting import voting_experts
+    from evomine.rules.mine import mine_rules
+    from evomine.rules.result import Rules
+    from evomine.summaries.result import Summaries
+    from evomine.summaries.summarize import summarize
+    from evomine.trends.table import segment
+
+# Each name is imported on first use, so that `import evomine` loads neither JAX nor pandas.
+_HOMES = {
+    "Patterns": "patterns.result",
+    "Rules": "rules.result",
+    "Summaries": "summaries.result",
+    "WPAAClassifier": "classify.estimator",
+    "dtw_matrix": "distance.matrix",
+    "find_patterns": "patterns.find",
+    "mine_rules": "rules.mine",
+    "read_collection": "data.labelled",
+    "read_series": "data.timeline",
+    "read_table": "data.tables",
+    "segment": "trends.table",
+    "soft_dtw_matrix": "distance.matrix",
+    "summarize": "summaries.summarize",
+    "voting_experts": "patterns.voting",
+}
+__all__ = ["InputError", "Notice", "__version__", "evolution", "kernels", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'evomine' has no attribute {name!r}")
+    found = getattr(import_module(f"evomine.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"evomine.{name}")
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,7 @@
 """The quality of sentences "Q R trends are S", a population at a time."""
 
 from functools import partial, reduce
+from types import ModuleType
 from typing import Literal, NamedTuple
 
 import jax
@@ -34,12 +35,19 @@ class SummaryMeasures(NamedTuple):
     appropriateness: Float[Array, " sentences"]
 
 
-def trapezoid(x: ArrayLike, corners: ArrayLike) -> Array:
-    """Membership that rises from a to b and falls from c to d, with (a, b, c, d) on the last axis of `corners`."""
-    x, a, b, c, d = jnp.broadcast_arrays(x, *jnp.moveaxis(jnp.asarray(corners), -1, 0))
-    rising = jnp.where(x >= b, 1, jnp.where(x <= a, 0, (x - a) / (b - a)))
-    falling = jnp.where(x <= c, 1, jnp.where(x >= d, 0, (d - x) / (d - c)))
-    return jnp.where(jnp.isnan(x), jnp.nan, jnp.minimum(rising, falling))
+def trapezoid(x: ArrayLike, corners: ArrayLike, *, xp: ModuleType = jnp) -> Array:
+    """Membership that rises from a to b and falls from c to d, with (a, b, c, d) on the last axis of `corners`.
+
+    Infinite corners make a shoulder. Pass NumPy as `xp` to stay on the host.
+    """
+    x, a, b, c, d = xp.broadcast_arrays(x, *xp.moveaxis(xp.asarray(corners), -1, 0))
+
+    def ramp(x: Array, foot: Array, top: Array) -> Array:
+        between = (foot < x) & (x < top) & xp.isfinite(foot)
+        start, end = xp.where(between, foot, 0), xp.where(between, top, 1)
+        return xp.where(between, (x - start) / (end - start), (x > foot) | (x >= top))
+
+    return xp.where(xp.isnan(x), xp.nan, xp.minimum(ramp(x, a, b), ramp(-x, -d, -c)))
 
 
 @partial(jax.jit, static_argnames="t_norm")
@@ -64,17 +72,13 @@ def summary_measures(
     # Index -1 finds this extra label, which every trend has in full.
     degrees = jnp.concatenate([memberships, jnp.ones_like(memberships[:1])])
 
-    def total(values: Array) -> Array:
-        return (values * weight[None, :]).sum(axis=1)
-
     def sums(labels: tuple[Array, Array]) -> Array:
-        q, s = (reduce(both, (degrees[label] for label in side)) for side in labels)
+        q, s = (reduce(both, (degrees[label] for label in side), degrees[NO_LABEL]) for side in labels)
         return jnp.stack([(term * weight).sum() for term in (both(q, s), q, (q > 0) & (s > 0), q > 0)])
 
-    sides = (sentences.qualifier if sentences.qualifier.size else jnp.full_like(sentences.summariser, NO_LABEL),)
-    agreeing, qualified, covered, touched = jax.lax.map(sums, (*sides, sentences.summariser), batch_size=64).T
+    agreeing, qualified, covered, touched = jax.lax.map(sums, (sentences.qualifier, sentences.summariser), batch_size=64).T
     covering = covered / touched
-    expected = (total(degrees > 0) / weight.sum())[sentences.summariser].prod(axis=1)
+    expected = (((degrees > 0) * weight[None, :]).sum(axis=1) / weight.sum())[sentences.summariser].prod(axis=1)
     labels = jnp.concatenate([sentences.qualifier, sentences.summariser], axis=1)
     mean_width = jnp.append(widths, 1)[labels].prod(axis=1) ** (1 / (labels != NO_LABEL).sum(axis=1))
     truth = trapezoid(jnp.minimum(agreeing / qualified, 1), quantifiers[sentences.quantifier])

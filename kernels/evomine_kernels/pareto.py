@@ -1,5 +1,6 @@
 """Non-dominated sorting and crowding distance (Deb and others, 2002). Every objective is minimised."""
 
+from collections.abc import Callable
 from functools import reduce
 
 import jax
@@ -12,11 +13,17 @@ from evomine_kernels.bits import WORD, pack_bits
 from evomine_kernels.ordering import ordinals, stable_order
 
 
+def nowhere_worse(a: Float[Array, "a objectives"], b: Float[Array, "b objectives"]) -> Bool[Array, "a b"]:
+    return _on_every_objective(jnp.less_equal, a, b)
+
+
 def dominates(a: Float[Array, "a objectives"], b: Float[Array, "b objectives"]) -> Bool[Array, "a b"]:
     """Whether each point of `a` is nowhere worse than each point of `b`, and somewhere better."""
-    pairs = [(mine[:, None], theirs[None, :]) for mine, theirs in zip(a.T, b.T, strict=True)]
-    nowhere_worse = reduce(jnp.logical_and, (mine <= theirs for mine, theirs in pairs))
-    return nowhere_worse & reduce(jnp.logical_or, (mine < theirs for mine, theirs in pairs))
+    return nowhere_worse(a, b) & ~_on_every_objective(jnp.equal, a, b)
+
+
+def _on_every_objective(compare: Callable[[Array, Array], Array], a: Array, b: Array) -> Bool[Array, "a b"]:
+    return reduce(jnp.logical_and, (compare(mine[:, None], theirs[None, :]) for mine, theirs in zip(a.T, b.T, strict=True)))
 
 
 @jax.jit

@@ -14,6 +14,8 @@ from evomine_kernels.bits import WORD, pack_bits, word_count
 ABSENT, ANTECEDENT, CONSEQUENT = 0, 1, 2
 MISSING = -1
 
+Genes = Int[Array, "rules columns"]
+
 
 class RowIndex(NamedTuple):
     below: UInt32[Array, "columns cuts words"]  # the rows whose level in the column is under the cut
@@ -40,11 +42,24 @@ def index_rows(levels: Int[Array, "rows columns"], level_count: int, count: Arra
 
 
 @jax.jit
-def rule_counts(
-    index: RowIndex, roles: Int[Array, "rules columns"], low: Int[Array, "rules columns"], high: Int[Array, "rules columns"]
-) -> RuleCounts:
+def rule_counts(index: RowIndex, roles: Genes, low: Genes, high: Genes) -> RuleCounts:
     """A role is 0 for absent, 1 for the antecedent and 2 for the consequent. Bounds are inclusive levels."""
+    antecedent, consequent = _sides(index, roles, low, high)
+    return RuleCounts(_count(antecedent), _count(consequent), _count(antecedent & consequent))
 
+
+@jax.jit
+def covered_rows(index: RowIndex, roles: Genes, low: Genes, high: Genes) -> Int32[Array, ""]:
+    """How many rows satisfy both sides of at least one rule."""
+    antecedent, consequent = _sides(index, roles, low, high)
+    return _count(jnp.bitwise_or.reduce(antecedent & consequent, axis=0))
+
+
+def _count(rows: UInt32[Array, "*sets words"]) -> Int32[Array, "*sets"]:
+    return lax.population_count(rows).sum(axis=-1, dtype=jnp.int32)
+
+
+def _sides(index: RowIndex, roles: Genes, low: Genes, high: Genes) -> tuple[Array, Array]:
     def narrow(sides: tuple[Array, Array], column: Array) -> tuple[tuple[Array, Array], None]:
         role = roles[:, column, None]
         first, stop = (jnp.clip(cut[:, column], 0, index.below.shape[1] - 1) for cut in (low, high + 1))
@@ -56,6 +71,4 @@ def rule_counts(
         ), None
 
     everything = jnp.tile(index.rows[None, :], (len(roles), 1))
-    (antecedent, consequent), _ = lax.scan(narrow, (everything, everything), jnp.arange(len(index.below)))
-    sets = (antecedent, consequent, antecedent & consequent)
-    return RuleCounts(*(lax.population_count(rows).sum(axis=1, dtype=jnp.int32) for rows in sets))
+    return lax.scan(narrow, (everything, everything), jnp.arange(len(index.below)))[0]

@@ -112,7 +112,7 @@ class _Search(eqx.Module):
             rows = self.describe(carry.state, candidates)
             return carry, jax.tree.map(lambda table, new: table.at[row].set(new), loop[1], rows)
 
-        shapes = jax.eval_shape(self.describe, carry.state, blank)
+        shapes = jax.eval_shape(lambda: self.describe(carry.state, blank))
         history = jax.tree.map(lambda s: jnp.zeros((capacity, *s.shape), s.dtype), shapes)
         return lax.fori_loop(0, count, generation, (carry, history))
 

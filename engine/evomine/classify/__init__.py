@@ -1,0 +1,1 @@
+"""Nearest-neighbour classification on weighted PAA (Muhammad Fuad, 2015)."""

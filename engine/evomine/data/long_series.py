@@ -1,0 +1,83 @@
+"""One long series in time order, with its gaps, and with the way back to the rows that it came from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float64, Int
+
+from evomine.base.errors import InputError, notify
+
+# A step this many times the upper quartile of all steps is a gap. It bridges two missing samples, or a weekend.
+_GAP_STEPS = 3.5
+_SKEWED = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class LongSeries:
+    name: str
+    values: Float64[np.ndarray, " samples"]  # finite, in the user's units
+    times: pd.Index  # strictly increasing timestamps or numbers
+    first_row: Int[np.ndarray, " samples"]
+    last_row: Int[np.ndarray, " samples"]
+    unit: str  # of the clock
+    log_offset: float | None = None  # if set, analysis is of log(value + offset)
+
+    @cached_property
+    def clock(self) -> Float64[np.ndarray, " samples"]:
+        elapsed = self.times - self.times[0]
+        return (elapsed / pd.Timedelta(seconds=1) if isinstance(elapsed, pd.TimedeltaIndex) else elapsed).to_numpy(float)
+
+    @cached_property
+    def step(self) -> float:
+        return float(np.median(np.diff(self.clock))) if len(self.values) > 1 else 1.0
+
+    @cached_property
+    def run_edges(self) -> Int[np.ndarray, " edges"]:
+        """0, the first sample after each gap, and the number of samples."""
+        steps = np.diff(self.clock)
+        limit = _GAP_STEPS * np.quantile(steps, 0.75, method="lower") if len(steps) else 0
+        return np.concatenate([[0], np.flatnonzero(steps > limit) + 1, [len(self.values)]])
+
+    @cached_property
+    def analysed(self) -> Float64[np.ndarray, " samples"]:
+        return self.values if self.log_offset is None else np.log(self.values + self.log_offset)
+
+    def in_user_units(self, analysed: np.ndarray) -> np.ndarray:
+        return analysed if self.log_offset is None else np.exp(analysed) - self.log_offset
+
+    def locate(self, starts: Int[np.ndarray, " spans"], ends: Int[np.ndarray, " spans"]) -> dict[str, Any]:
+        """Spans of samples as rows of the input and, with a time axis, the times of their first and last samples."""
+        bounds = np.column_stack([starts, ends]).ravel().astype(int)
+        place = {
+            "start": np.minimum.reduceat(np.append(self.first_row, 0), bounds)[::2],
+            "end": np.maximum.reduceat(np.append(self.last_row, 0), bounds)[::2] + 1,
+        }
+        if self.unit == "rows":
+            return place
+        return place | {"start_time": self.times[bounds[::2]], "end_time": self.times[bounds[1::2] - 1]}
+
+    def broken_at(self, samples: Int[np.ndarray, " breaks"], values: np.ndarray) -> tuple[pd.Index, np.ndarray]:
+        """Times and values to draw, with the pen lifted before each of `samples`."""
+        return self.times[np.insert(np.arange(len(values)), samples, samples)], np.insert(values, samples, np.nan)
+
+    def transformed(self, transform: str) -> "LongSeries":
+        lowest = self.values.min()
+        if transform == "log" and lowest < 0:
+            raise InputError(f"{self.name!r} has negative values, so it has no log scale")
+        if transform == "none" or lowest < 0 or lowest == self.values.max():
+            return self
+        if transform == "auto":
+            if not _is_skewed(self.values):
+                return self
+            notify(f"{self.name!r} is strongly skewed, so it is analysed on a log scale; --transform none turns that off")
+        # The offset follows the data's own scale, so that a change of units changes nothing.
+        return replace(self, log_offset=0.0 if lowest > 0 else float(np.quantile(self.values[self.values > 0], 0.05)))
+
+
+def _is_skewed(values: Float64[np.ndarray, " samples"]) -> bool:
+    """A long right tail that spans magnitudes, unlike a few spikes over a steady level."""
+    low, high = np.quantile(values, [0.05, 0.99])
+    return bool(pd.Series(values / values.max()).skew() > _SKEWED and high > 10 * low)

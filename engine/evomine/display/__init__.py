@@ -1,0 +1,1 @@
+"""Text tables, JSON, escaping and plot style that results share."""

@@ -1,0 +1,37 @@
+"""A result as a file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from evomine.base.saving import atomic_path
+from evomine.display.result import Result, plain
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".json")
+
+
+def json_text(result: Result) -> str:
+    return json.dumps(result.to_dict(), indent=2, allow_nan=False)
+
+
+def export(result: Result, path: Path) -> None:
+    """The whole result as .json, or its table as .csv or .parquet, with any nested cell as JSON text."""
+    with atomic_path(path) as temporary:
+        if path.suffix.lower() == ".json":
+            temporary.write_text(json_text(result) + "\n", encoding="utf-8")
+            return
+        table = result.table.map(_flat)
+        if path.suffix.lower() == ".parquet":
+            table.to_parquet(temporary, index=False)
+        else:
+            # The byte-order mark is how Excel knows UTF-8.
+            table.map(_inert).to_csv(temporary, index=False, encoding="utf-8-sig")
+
+
+def _flat(cell: Any) -> Any:
+    return json.dumps(plain(cell), ensure_ascii=False) if isinstance(cell, list | dict) else cell
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

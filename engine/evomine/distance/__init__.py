@@ -1,0 +1,1 @@
+"""DTW as users meet it: ragged input, any magnitude, and work cut into tiles."""

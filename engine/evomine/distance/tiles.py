@@ -1,0 +1,79 @@
+"""Cuts a matrix of pairs into tiles of a few fixed shapes, each of series of like length."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+from evomine.base.buckets import bucket
+from evomine.base.devices import core_count, current_device
+
+Part = Literal["all", "triangle", "diagonal"]
+Members = Int[np.ndarray, " members"]
+
+# About 30 ms of work on a CPU core and 100 ms on a GPU: long beside a dispatch, short beside Ctrl-C.
+_CPU_CELLS, _GPU_CELLS = 2**28, 2**38
+_LEAST_CELLS = 2**24
+_CPU_SAMPLES, _GPU_SAMPLES = 2**14, 2**19
+
+
+class TileShape(NamedTuple):
+    rows: int
+    columns: int
+    length: int
+
+
+class Tile(NamedTuple):
+    rows: Members
+    columns: Members
+    wanted: Int[np.ndarray, "rows 2"]  # each row's first and past-the-last column
+    shape: TileShape
+    cells: float
+
+
+def length_bucket(length: int) -> int:
+    """Padding costs only set-up, which counts for less as series grow, so the ladder widens."""
+    size = bucket(length, smallest=32)
+    return size if size <= 512 or size.bit_length() % 2 == 0 else 2 * size
+
+
+def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> Iterator[Tile]:
+    """For a set against itself, "triangle" gives each unordered pair once, and "diagonal" each series with itself."""
+    on_cpu = current_device().platform == "cpu"
+    share = float(x_lengths.sum()) * float(y_lengths.sum()) / (8 * core_count())
+    budget = min(_CPU_CELLS, max(_LEAST_CELLS, share)) if on_cpu else _GPU_CELLS
+    y_groups = _by_length(y_lengths)
+    for x_bucket, xs in _by_length(x_lengths).items():
+        for y_bucket, ys in y_groups.items():
+            own = part != "all" and x_bucket == y_bucket
+            if part != "all" and not own and (part == "diagonal" or y_bucket < x_bucket):
+                continue
+            shape = _shape(len(x_lengths), len(y_lengths), max(x_bucket, y_bucket), on_cpu)
+            for left in range(0, len(ys), shape.columns):
+                columns = ys[left : left + shape.columns]
+                width = float(y_lengths[columns].sum())
+                height = int(np.clip(budget // (width * x_lengths[xs[-1]]), 1, shape.rows))
+                stop = left + len(columns) if own else len(xs)
+                for top in range(left if part == "diagonal" else 0, stop, height):
+                    rows = xs[top : min(top + height, stop)]
+                    first = np.maximum(np.arange(top, top + len(rows)) - left, 0) * own
+                    end = first + 1 if part == "diagonal" else np.full(len(rows), len(columns))
+                    cells = float(x_lengths[rows] @ (end - first)) * width / len(columns)
+                    yield Tile(rows, columns, np.column_stack([first, end]).astype(np.int32), shape, cells)
+
+
+def _by_length(lengths: Members) -> dict[int, Members]:
+    order = np.argsort(lengths, kind="stable")
+    ladder = sorted({length_bucket(int(length)) for length in np.unique(lengths)})
+    return dict(zip(ladder, np.split(order, np.searchsorted(lengths[order], ladder[:-1], side="right")), strict=True))
+
+
+def _shape(x_count: int, y_count: int, length: int, on_cpu: bool) -> TileShape:
+    if not on_cpu:
+        side = max(1, _GPU_SAMPLES // length)
+        return TileShape(*(min(side, bucket(count, smallest=128)) for count in (x_count, y_count)), length)
+    rows, columns = min(512, max(1, 4 * _CPU_SAMPLES // length)), max(_CPU_SAMPLES // length, min(16, 2**15 // length), 1)
+    # A few pairs get a small tile of their own, so that they do not pay for padding.
+    rows = next((few for few in (1, 16) if x_count <= few < rows and y_count <= 16), rows)
+    return TileShape(rows, next((few for few in (1, 4, 16) if y_count <= few < columns), columns), length)

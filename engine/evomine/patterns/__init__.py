@@ -1,0 +1,1 @@
+"""Characteristic patterns under time warping (T. Kocyan's thesis)."""

@@ -1,0 +1,94 @@
+"""Cuts a series into episodes: Voting Experts first, then the DTW expert until the cuts settle."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float64, Int
+from scipy.signal import find_peaks
+
+from evomine.base.progress import progress_bar
+from evomine.data.collection import Collection
+from evomine.distance.dispatch import run_tiles
+from evomine.patterns.scale import Grid, Lengths, cut_out
+from evomine.patterns.similarity import amplitudes, similarity_of
+from evomine.patterns.voting import expert_votes
+from evomine_kernels.dtw.subsequence import subsequence_matches
+
+Edges = Int[np.ndarray, " edges"]
+Votes = Float64[np.ndarray, " cells+1"]
+
+_WINDOW, _VOTE_THRESHOLD = 7, 2
+_TEMPLATES = 256
+_FLAT = 0.25  # of the median amplitude
+_STEADY_ITERATIONS, _STEADY_SEGMENTS, _MOST_ITERATIONS = 4, 5, 50
+
+
+class Cutting(NamedTuple):
+    edges: Edges
+    segment_counts: list[int]  # after Voting Experts, and after each iteration
+    comparisons: int
+
+
+def cut_series(grid: Grid, lengths: Lengths, threshold: float, seed: int, progress: bool) -> Cutting:
+    rng = np.random.default_rng(seed)
+    shortest, typical, longest = (length / grid.stride for length in lengths)
+    votes = expert_votes(_symbols(grid.smoothed(typical / 16)), _WINDOW, backward=True).astype(float)
+    # A match is sought at the template's own level, so the slow drift goes first.
+    level = grid.values - grid.smoothed(2 * typical)
+    edges = _cuts(votes, grid, shortest)
+    counts, comparisons = [len(edges) - 1], 0
+    with progress_bar("Cutting", _MOST_ITERATIONS, show=progress) as advance:
+        while len(counts) <= _MOST_ITERATIONS and not has_settled(counts):
+            segments = cut_out(level, edges[:-1], edges[1:])
+            usable = np.flatnonzero(is_candidate(segments, shortest, longest))
+            templates = np.sort(rng.permutation(usable)[:_TEMPLATES])
+            votes += _dtw_votes(segments, templates, threshold)
+            edges = _cuts(votes, grid, shortest)
+            counts.append(len(edges) - 1)
+            comparisons += len(templates) * len(segments)
+            advance(1)
+    return Cutting(edges, counts, comparisons)
+
+
+def has_settled(counts: list[int]) -> bool:
+    """The thesis's rule: the number of segments has stayed within ±5 for 4 iterations."""
+    recent = np.array(counts[-_STEADY_ITERATIONS - 1 :])
+    return len(recent) > _STEADY_ITERATIONS and bool((np.abs(recent - recent[0]) <= _STEADY_SEGMENTS).all())
+
+
+def is_candidate(segments: Collection, shortest: float, longest: float) -> Bool[np.ndarray, " segments"]:
+    """Of a fitting length, and not flat, for a flat segment matches everywhere."""
+    heights = amplitudes(segments)
+    lively = heights > max(_FLAT * float(np.median(heights)), 1e-6)
+    return lively & (segments.lengths >= np.floor(shortest)) & (segments.lengths <= np.ceil(longest))
+
+
+def _symbols(values: Float64[np.ndarray, " cells"]) -> Int[np.ndarray, " cells"]:
+    """Each step as a steep or gentle fall, level, or a gentle or steep rise."""
+    steps = np.round(np.diff(values, append=values[-1]), 8)
+    gentle, steep = np.quantile(np.abs(steps), [0.3, 0.75])
+    return 2 + np.sign(steps).astype(int) * np.digitize(np.abs(steps), [gentle, steep], right=True)
+
+
+def _cuts(votes: Votes, grid: Grid, shortest: float) -> Edges:
+    """Peaks of the votes. Of two closer than the shortest pattern, the stronger stays. A gap always cuts."""
+    peaks, _ = find_peaks(votes, height=np.nextafter(_VOTE_THRESHOLD, np.inf), distance=max(1, np.ceil(shortest)))
+    return np.union1d(peaks, grid.run_edges)
+
+
+def _dtw_votes(segments: Collection, templates: Int[np.ndarray, " templates"], threshold: float) -> Votes:
+    """Each template is sought inside every other segment at least as long; a close match votes for its two ends."""
+    votes = np.zeros(len(segments.values) + 1)
+    if not len(templates):
+        return votes
+    starts = segments.starts[templates]
+    queries = cut_out(segments.values[:, 0], starts, starts + segments.lengths[templates])
+    heights = amplitudes(queries)
+    for tile, found in run_tiles(subsequence_matches, queries, segments):
+        length = queries.lengths[tile.rows, None]
+        close = similarity_of(found.distance, length, heights[tile.rows, None]) >= threshold
+        close &= (segments.lengths[tile.columns] >= length) & (templates[tile.rows, None] != tile.columns)
+        close &= 2 * (found.end - found.start) >= length
+        for end in (found.start, found.end):
+            votes += np.bincount((segments.starts[tile.columns] + end)[close], minlength=len(votes))
+    return votes

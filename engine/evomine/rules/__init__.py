@@ -1,0 +1,1 @@
+"""Numeric association rules by REM_MOCGA (Zhang, Mei, Zhou and Jia, 2019)."""

@@ -1,0 +1,1 @@
+"""Fuzzy summaries of trends (Boulanouar, Hadjali and Lagha, 2022)."""

@@ -1,0 +1,1 @@
+"""Cutting a series into straight trends, and describing each."""
