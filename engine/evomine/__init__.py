@@ -45,7 +45,9 @@ __all__ = ["InputError", "Notice", "__version__", "evolution", "kernels", *_HOME
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'evomine' has no attribute {name!r}")
-    found = getattr(import_module(f"evomine.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"evomine.{name}")
+    found = (
+        getattr(import_module(f"evomine.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"evomine.{name}")
+    )
     globals()[name] = found
     return found
 

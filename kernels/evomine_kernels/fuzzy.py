@@ -1,8 +1,9 @@
 """The quality of sentences "Q R trends are S", a population at a time."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from types import ModuleType
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,7 @@ from jaxtyping import Array, Float, Int
 TNorm = Literal["min", "product", "lukasiewicz"]
 NO_LABEL = -1
 
-_T_NORMS = {
+_T_NORMS: dict[str, Callable[[Array, Array], Array]] = {
     "min": jnp.minimum,
     "product": jnp.multiply,
     # Written so that a membership of 1 leaves the other exactly as it is.
@@ -35,7 +36,7 @@ class SummaryMeasures(NamedTuple):
     appropriateness: Float[Array, " sentences"]
 
 
-def trapezoid(x: ArrayLike, corners: ArrayLike, *, xp: ModuleType = jnp) -> Array:
+def trapezoid(x: ArrayLike, corners: ArrayLike, *, xp: ModuleType = jnp) -> Any:
     """Membership that rises from a to b and falls from c to d, with (a, b, c, d) on the last axis of `corners`.
 
     Infinite corners make a shoulder. Pass NumPy as `xp` to stay on the host.
@@ -76,7 +77,9 @@ def summary_measures(
         q, s = (reduce(both, (degrees[label] for label in side), degrees[NO_LABEL]) for side in labels)
         return jnp.stack([(term * weight).sum() for term in (both(q, s), q, (q > 0) & (s > 0), q > 0)])
 
-    agreeing, qualified, covered, touched = jax.lax.map(sums, (sentences.qualifier, sentences.summariser), batch_size=64).T
+    agreeing, qualified, covered, touched = jax.lax.map(
+        sums, (sentences.qualifier, sentences.summariser), batch_size=64
+    ).T
     covering = covered / touched
     expected = (((degrees > 0) * weight[None, :]).sum(axis=1) / weight.sum())[sentences.summariser].prod(axis=1)
     labels = jnp.concatenate([sentences.qualifier, sentences.summariser], axis=1)

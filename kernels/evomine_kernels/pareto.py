@@ -23,7 +23,9 @@ def dominates(a: Float[Array, "a objectives"], b: Float[Array, "b objectives"]) 
 
 
 def _on_every_objective(compare: Callable[[Array, Array], Array], a: Array, b: Array) -> Bool[Array, "a b"]:
-    return reduce(jnp.logical_and, (compare(mine[:, None], theirs[None, :]) for mine, theirs in zip(a.T, b.T, strict=True)))
+    return reduce(
+        jnp.logical_and, (compare(mine[:, None], theirs[None, :]) for mine, theirs in zip(a.T, b.T, strict=True))
+    )
 
 
 @jax.jit

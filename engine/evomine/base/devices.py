@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import jax
 
 from evomine.base.errors import InputError, check_choice
 
 # XLA stops at 256-bit vectors unless asked. JAX accepts the request only on an outermost `jit`.
-WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
 
 
 def current_device() -> jax.Device:

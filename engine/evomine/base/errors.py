@@ -42,7 +42,9 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf, *, a
     """A finite number from `low` to `high`, or strictly `above` low."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not (math.isfinite(number) and low <= number <= high) or (above and number == low):
-        limits = f"{'above' if above else 'of at least'} {low:g}" + (f" and at most {high:g}" if high < math.inf else "")
+        limits = f"{'above' if above else 'of at least'} {low:g}" + (
+            f" and at most {high:g}" if high < math.inf else ""
+        )
         raise InputError(f"{name} must be a number {limits}; got {value!r}")
     return number
 

@@ -16,16 +16,21 @@ def progress_bar(task: str, total: float, *, show: bool) -> Iterator[Callable[[f
 
 
 class _Tracker:
+    """The clock starts with the first piece of work done, because that one may have waited for a compilation."""
+
     def __init__(self, task: str, total: float, stack: ExitStack) -> None:
-        self._task, self._total, self._stack = task, total, stack
-        self._done = 0.0
-        self._started = time.monotonic()
-        self._due = self._started + _QUIET_SECONDS
+        self._task, self._left, self._stack = task, total, stack
+        self._done, self._started, self._due = 0.0, 0.0, 0.0
         self._draw: Callable[[], None] | None = None
 
     def advance(self, amount: float) -> None:
+        self._left -= amount
+        if not self._started:
+            self._started = time.monotonic()
+            self._due = self._started + _QUIET_SECONDS
+            return
         self._done += amount
-        if time.monotonic() >= self._due and 0 < self._done < self._total:
+        if time.monotonic() >= self._due and self._done > 0 and self._left > 0:
             self._draw = self._draw or self._open()
             self._draw()
 
@@ -33,15 +38,16 @@ class _Tracker:
         from rich.console import Console
         from rich.progress import Progress
 
-        console = Console(stderr=True)
+        console, total = Console(stderr=True), self._done + self._left
         if console.is_terminal or console.is_jupyter:
             bar = self._stack.enter_context(Progress(console=console, transient=True, redirect_stdout=False))
-            task = bar.add_task(self._task, total=self._total, completed=self._done)
+            task = bar.add_task(self._task, total=total, completed=int(self._done))
             return lambda: bar.update(task, completed=self._done)
 
         def log_line() -> None:
-            now, share = time.monotonic(), self._done / self._total
+            now = time.monotonic()
             self._due = now + _LOG_SECONDS
-            console.out(f"{self._task}: {share:.0%}, about {(now - self._started) * (1 / share - 1):.0f} s left")
+            seconds = (now - self._started) * self._left / self._done
+            console.out(f"{self._task}: {self._done / total:.0%}, about {seconds:.0f} s left")
 
         return log_line

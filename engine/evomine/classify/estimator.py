@@ -59,7 +59,9 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
         settings = {"profile": check_profile(self.profile), "ratio": check_integer("ratio", self.ratio, 1)}
         settings |= {"optimizer": optimizer, "population": self.population, "generations": self.generations}
         drawn = self.random_state is None or isinstance(self.random_state, np.random.RandomState)
-        seed = check_seed(check_random_state(self.random_state).randint(2**31) if drawn else self.random_state, "random_state")
+        seed = check_seed(
+            check_random_state(self.random_state).randint(2**31) if drawn else self.random_state, "random_state"
+        )
         series = as_collection(X, "X", fill_gaps=True)
         self.classes_, self._classes = _encode(y, len(series))
         self.n_features_in_, self._channels, self._ratio = round(np.median(series.lengths)), series.channels, self.ratio
@@ -71,9 +73,15 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
         padded = pad_to(self._scaling(self._frames), size), pad_to(self._classes, size), np.int32(len(series))
         with using(self.device):
             outcome = minimize(
-                jax.tree_util.Partial(_error, *padded), Box(0, 1, self._frames.shape[1]), _OPTIMIZERS[optimizer],
-                population=self.population, generations=self.generations, seed=seed, batched=True, progress=self.progress,
-            )  # fmt: skip
+                jax.tree_util.Partial(_error, *padded),
+                Box(0, 1, self._frames.shape[1]),
+                _OPTIMIZERS[optimizer],
+                population=self.population,
+                generations=self.generations,
+                seed=seed,
+                batched=True,
+                progress=self.progress,
+            )
             self.run_ = Run(seed, device_name(), settings, outcome.evaluations)
         self.weights_ = np.asarray(outcome.best, float)
         self.train_error_ = round(float(outcome.best_fitness) * len(series)) / len(series)
@@ -112,7 +120,9 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"X has {series.channels} channel(s), but the training series had {self._channels}")
         if (series.lengths != self.n_features_in_).any():
             if not self._ragged and np.ptp(series.lengths) == 0:
-                raise InputError(f"these series have {series.lengths[0]} samples, but the training series had {self.n_features_in_}")
+                raise InputError(
+                    f"these series have {series.lengths[0]} samples, but the training series had {self.n_features_in_}"
+                )
             notify(f"the series differ in length, so each is stretched to {self.n_features_in_} samples")
         return paa_frames(series, self.n_features_in_, self._ratio)
 

@@ -44,7 +44,9 @@ class Evaluation(Result):
 def evaluate(model: WPAAClassifier, series: Any = None, labels: np.ndarray | None = None) -> Evaluation:
     """For a model of one channel. The test set, if any, is only ever predicted."""
     edges = model.frame_edges_
-    table = pd.DataFrame({"frame": np.arange(len(edges) - 1), "start": edges[:-1], "end": edges[1:], "weight": model.weights_})
+    table = pd.DataFrame(
+        {"frame": np.arange(len(edges) - 1), "start": edges[:-1], "end": edges[1:], "weight": model.weights_}
+    )
     errors: list[float | None] = [None, None]
     if labels is not None:
         # As text, a class is the same class whether or not its file also has labels that are words.

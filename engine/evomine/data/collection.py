@@ -58,7 +58,9 @@ def as_collection(data: Any, name: str, *, fill_gaps: bool = False) -> Collectio
     """With `fill_gaps`, trailing NaN end a series and inner ones are interpolated; otherwise they are refused."""
     if isinstance(data, Collection):
         return data
-    if isinstance(data, list | tuple) or (isinstance(data, np.ndarray | pd.Series) and data.dtype == object and data.ndim == 1):
+    if isinstance(data, list | tuple) or (
+        isinstance(data, np.ndarray | pd.Series) and data.dtype == object and data.ndim == 1
+    ):
         members = [_as_samples(series, f"series {index} of {name}") for index, series in enumerate(data)]
         if not members:
             raise InputError(f"{name} holds no series")
@@ -87,7 +89,11 @@ def _as_real(data: Any, name: str) -> np.ndarray:
     try:
         array = data.to_numpy(na_value=np.nan) if isinstance(data, pd.DataFrame | pd.Series) else np.asarray(data)
         if array.dtype.kind not in "USMmc":
-            return np.where(np.ma.getmask(data), np.nan, array) if np.ma.is_masked(data) else array.astype(float, copy=False)
+            return (
+                np.where(np.ma.getmask(data), np.nan, array)
+                if np.ma.is_masked(data)
+                else array.astype(float, copy=False)
+            )
     except (ValueError, TypeError):
         pass
     raise InputError(f"{name} must hold real numbers only")

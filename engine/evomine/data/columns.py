@@ -27,7 +27,9 @@ def typed(frame: pd.DataFrame, reading: Reading, delimiter: str | None = None) -
     if numbers is not None:
         table = pd.DataFrame(numbers, frame.index, frame.columns)
     else:
-        table = pd.DataFrame({name: typist.column(str(name), cells) for name, cells in frame.items()}).set_axis(frame.index)
+        table = pd.DataFrame({name: typist.column(str(name), cells) for name, cells in frame.items()}).set_axis(
+            frame.index
+        )
     if typist.missing:
         kinds = ", ".join(f"{count:,} {word}" for word, count in typist.missing.most_common(4))
         notify(f"{typist.missing.total():,} value(s) are missing: {kinds}{', …' * (len(typist.missing) > 4)}")
@@ -50,7 +52,9 @@ class _Typist:
         sample = frame.iloc[:: max(1, len(frame) * frame.shape[1] // 5000)].select_dtypes(["object", "string"])
         marks = decimal_marks(pd.Index([cell.strip() for cell in sample.to_numpy().ravel() if isinstance(cell, str)]))
         # Semicolons separate columns where commas mark decimals, so there even 1.234 is in doubt.
-        self.points_are_plain = reading.decimal == "." or (reading.decimal is None and (marks == {"."} or (not marks and delimiter != ";")))
+        self.points_are_plain = reading.decimal == "." or (
+            reading.decimal is None and (marks == {"."} or (not marks and delimiter != ";"))
+        )
         self.decimal = marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else None
 
     def column(self, name: str, cells: pd.Series) -> np.ndarray | pd.api.extensions.ExtensionArray:
@@ -118,8 +122,12 @@ class _Typist:
         if counts[stray].sum() <= max(1, _STRAY_SHARE * counts.sum()) and values.notna().any():
             return values
         if isinstance(values, pd.DatetimeIndex):
-            raise InputError(f"column {name!r} holds dates, but {words[stray][0]!r} cannot be read; check --date-format")
-        notify(f"column {name!r} is read as text because of {words[stray][0]!r}; if that means missing, pass it to --na")
+            raise InputError(
+                f"column {name!r} holds dates, but {words[stray][0]!r} cannot be read; check --date-format"
+            )
+        notify(
+            f"column {name!r} is read as text because of {words[stray][0]!r}; if that means missing, pass it to --na"
+        )
         return None
 
     def _only_plain(self, words: pd.Index) -> bool:

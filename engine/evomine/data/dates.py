@@ -19,10 +19,8 @@ _DAYS = (
     rf"\d{{1,2}}(?:st|nd|rd|th|\.)?[- /]?{_MONTH},?[- /]?\d{{2,4}}",
     rf"{_MONTH}[- ](?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{4}}",
 )
-DATE = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DAYS)})(?:(?:T|,?\s+)(?:{CLOCK}|\d{{6}}|\d\d))?(?: ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d|[-+]\d\d))?",
-    re.IGNORECASE,
-)
+_TIME = rf"(?:T|,?\s+)(?:{CLOCK}|\d{{6}}|\d\d)(?: ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d|[-+]\d\d))?"
+DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DAYS)})(?:{_TIME})?", re.IGNORECASE)
 _OFFSET = re.compile(r"(?::\d\d|\d{6})(?:[.,]\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$")
 
 
@@ -36,7 +34,9 @@ def parse_dates(words: pd.Index, date_format: str | None, column: str) -> pd.Dat
             raise InputError(f"the date format {date_format!r} cannot be used: {error}") from None
     dated = words.map(lambda word: bool(DATE.fullmatch(word))).to_numpy(bool)
     if zoned.any() and (dated & ~zoned).any():
-        raise InputError(f"column {column!r} has times with a UTC offset and without, such as {words[dated & ~zoned][0]!r}")
+        raise InputError(
+            f"column {column!r} has times with a UTC offset and without, such as {words[dated & ~zoned][0]!r}"
+        )
     candidates = words.where(dated)
     day_first = _is_day_first(words[dated], column)
     with warnings.catch_warnings():

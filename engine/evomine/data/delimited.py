@@ -26,7 +26,10 @@ def split_cells(text: str, *, ragged: bool = False) -> Cells:
     """With `ragged`, rows of a file with no header may be of any length."""
     text = re.sub(r"\r\r\n|\r\n?", "\n", text).rstrip("\n\x1a") if "\r" in text else text.rstrip("\n\x1a")
     comments = re.match(r"(#.*\n|\n)*", text)
-    top = [line.rstrip("\n") for line in islice(io.StringIO(text), _TOP_LINES + (comments[0].count("\n") if comments else 0))]
+    top = [
+        line.rstrip("\n")
+        for line in islice(io.StringIO(text), _TOP_LINES + (comments[0].count("\n") if comments else 0))
+    ]
     layout = find_layout(top)
     if layout.skipped:
         notify(f"skipped {len(layout.skipped)} line(s) above the data, from {layout.skipped[0][:60]!r}")
@@ -69,7 +72,9 @@ def _without_blank_rows(grid: np.ndarray, layout: Layout) -> np.ndarray:
     if layout.delimiter == NO_DELIMITER and not (len(grid) > 3 and blank[1::2].all()):
         return grid[: np.flatnonzero(~blank).max(initial=0) + 1]
     repeats_header = (grid[:, 0] == layout.header[0]) if layout.header else np.zeros(len(grid), bool)
-    repeats_header[repeats_header] = [list(row[: len(layout.header or ())]) == layout.header for row in grid[repeats_header]]
+    repeats_header[repeats_header] = [
+        list(row[: len(layout.header or ())]) == layout.header for row in grid[repeats_header]
+    ]
     return grid[~blank & ~repeats_header]
 
 

@@ -60,7 +60,9 @@ def _label_column(frame: pd.DataFrame, asked: Hashable | None, has_header: bool)
     if named or worded:
         return named[0] if named else min(worded, key=lambda name: frame[name].nunique())
     whole = pd.Series((np.nan_to_num(frame.to_numpy(float)) % 1 == 0).all(axis=0), frame.columns)
-    candidates = [name for name in frame.columns[:2] if not (has_header and why_uninformative(frame, name) == "row numbers")]
+    candidates = [
+        name for name in frame.columns[:2] if not (has_header and why_uninformative(frame, name) == "row numbers")
+    ]
     if not candidates or not whole[first := candidates[0]]:
         return None
     if has_header or (whole.all() and frame[first].nunique() > len(frame) / 2):
@@ -80,7 +82,9 @@ def _samples(frame: pd.DataFrame, has_header: bool) -> np.ndarray:
         notify(f"not part of the series: {listed(idle)}")
     for name, kind in (frame := frame.drop(columns=idle)).dtypes.items():
         if not is_number(kind):
-            raise InputError(f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}")
+            raise InputError(
+                f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}"
+            )
     return frame.to_numpy(float)
 
 

@@ -24,14 +24,18 @@ class Layout(NamedTuple):
 
 def split(line: str, delimiter: str) -> list[str]:
     try:
-        cells = next(csv.reader([line.strip() if delimiter == SPACES else line], delimiter=delimiter, skipinitialspace=True))
+        cells = next(
+            csv.reader([line.strip() if delimiter == SPACES else line], delimiter=delimiter, skipinitialspace=True)
+        )
     except csv.Error as error:
         raise InputError(f"the file is not a table of text: {error}") from None
     return [cell.strip() for cell in cells]
 
 
 def find_layout(top: list[str]) -> Layout:
-    numbered = [(number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not _is_comment(top, number)]
+    numbered = [
+        (number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not _is_comment(top, number)
+    ]
     if not numbered:
         raise InputError("the file holds no data")
     numbers, lines = zip(*numbered, strict=True)
@@ -109,7 +113,11 @@ def _find_header(rows: list[list[str]], body: list[list[str]], width: int) -> tu
         return above[-1], above[-1] + 1
     if first + 1 < len(rows) and _counts_up(typed_cells(rows[first]), typed_cells(rows[first + 1])):
         return first, first + 1
-    while first and len(rows[first - 1]) == width > 1 and (is_wide(rows[first - 1]) and not above or _is_value(rows[first - 1][0])):
+    while (
+        first
+        and len(rows[first - 1]) == width > 1
+        and ((is_wide(rows[first - 1]) and not above) or _is_value(rows[first - 1][0]))
+    ):
         first -= 1
     return None, first
 

@@ -28,7 +28,9 @@ class LongSeries:
     @cached_property
     def clock(self) -> Float64[np.ndarray, " samples"]:
         elapsed = self.times - self.times[0]
-        return (elapsed / pd.Timedelta(seconds=1) if isinstance(elapsed, pd.TimedeltaIndex) else elapsed).to_numpy(float)
+        return (elapsed / pd.Timedelta(seconds=1) if isinstance(elapsed, pd.TimedeltaIndex) else elapsed).to_numpy(
+            float
+        )
 
     @cached_property
     def step(self) -> float:
@@ -72,7 +74,9 @@ class LongSeries:
         if transform == "auto":
             if not _is_skewed(self.values):
                 return self
-            notify(f"{self.name!r} is strongly skewed, so it is analysed on a log scale; --transform none turns that off")
+            notify(
+                f"{self.name!r} is strongly skewed, so it is analysed on a log scale; --transform none turns that off"
+            )
         # The offset follows the data's own scale, so that a change of units changes nothing.
         return replace(self, log_offset=0.0 if lowest > 0 else float(np.quantile(self.values[self.values > 0], 0.05)))
 

@@ -23,9 +23,13 @@ def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     identifier = find_id_column(frame, times, options)
     rows = pd.DataFrame({"time": np.arange(len(frame)) if times is None else times})
     rows = rows[_in_period(pd.Index(rows["time"]), options)]
-    groups = [(None, rows)] if identifier is None else rows.groupby(frame[identifier].to_numpy()[rows.index], dropna=False)
+    groups = (
+        [(None, rows)] if identifier is None else rows.groupby(frame[identifier].to_numpy()[rows.index], dropna=False)
+    )
     columns = _series_columns(frame.drop(columns=[identifier]) if identifier is not None else frame, options)
-    unit = "rows" if times is None else "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
+    unit = (
+        "rows" if times is None else "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
+    )
     found = []
     for column in columns:
         values = frame[column].to_numpy(float)
@@ -115,7 +119,9 @@ def _assemble(name: str, samples: pd.DataFrame, unit: str, options: SeriesOption
     series = LongSeries(name, samples["value"].to_numpy(float), pd.Index(samples["time"]), *rows, unit)
     gaps = len(series.run_edges) - 2
     bridged = (np.diff(series.clock) > 1.5 * series.step).sum() - gaps
-    breaks = [f"{gaps:,} gap(s), which nothing spans"] * (gaps > 0) + [f"{bridged:,} short break(s), which are bridged"] * int(bridged > 0)
+    breaks = [f"{gaps:,} gap(s), which nothing spans"] * (gaps > 0) + [
+        f"{bridged:,} short break(s), which are bridged"
+    ] * int(bridged > 0)
     if breaks:
         notify(f"{name!r} has {', and '.join(breaks)}")
     return series.transformed(options.transform)

@@ -14,7 +14,9 @@ def room_temperature(seed: int = 0, days: int = 90) -> pd.Series:
     return pd.Series(18 + daily + drift + rng.normal(0, 0.15, len(times)), times, name="temperature")
 
 
-def labelled_curves(seed: int = 0, count: int = 60, length: int = 128) -> tuple[Float64[np.ndarray, "count length"], Int[np.ndarray, " count"]]:
+def labelled_curves(
+    seed: int = 0, count: int = 60, length: int = 128
+) -> tuple[Float64[np.ndarray, "count length"], Int[np.ndarray, " count"]]:
     """Three classes that differ in a small bump near the middle, between large swings that say nothing."""
     rng = np.random.default_rng(seed)
     labels, time = np.arange(count) % 3, np.linspace(0, 1, length)

@@ -76,4 +76,6 @@ def why_uninformative(frame: pd.DataFrame, name: Hashable) -> str | None:
         return None
     if _IDENTIFIER.fullmatch(str(name)):
         return "an identifier"
-    return "row numbers" if distinct > 4 and column.min() in (0, 1) and (column.diff().abs().iloc[1:] == 1).all() else None
+    return (
+        "row numbers" if distinct > 4 and column.min() in (0, 1) and (column.diff().abs().iloc[1:] == 1).all() else None
+    )

@@ -15,7 +15,9 @@ from evomine.data.dates import CLOCK, in_timezone, parse_dates
 from evomine.data.options import SeriesOptions
 from evomine.data.tables import as_table, find_column
 
-_TIME_NAME = re.compile(r"(t|time|timestamp|ts|date|datetime|epoch|unix|year|elapsed|seconds)([ _](\(\w+\)|\[\w+\]|m?s|sec))?", re.I)
+_TIME_NAME = re.compile(
+    r"(t|time|timestamp|ts|date|datetime|epoch|unix|year|elapsed|seconds)([ _](\(\w+\)|\[\w+\]|m?s|sec))?", re.I
+)
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
 
 
@@ -58,12 +60,17 @@ def _guess_time_column(frame: pd.DataFrame) -> Hashable | None:
     for name in named if frame.shape[1] > 1 else ():
         steps = np.sign(frame[name].dropna().diff().iloc[1:])
         # "t" may as well be a temperature, so a column with a vague name must also run one way.
-        if str(name).lower().startswith(("date", "timestamp", "epoch", "unix")) or abs(steps.sum()) > 0.9 * steps.abs().sum():
+        if (
+            str(name).lower().startswith(("date", "timestamp", "epoch", "unix"))
+            or abs(steps.sum()) > 0.9 * steps.abs().sum()
+        ):
             return name
     return None
 
 
-def _with_time_of_day(rest: pd.DataFrame, days: pd.DatetimeIndex, options: SeriesOptions) -> tuple[pd.DataFrame, pd.Index]:
+def _with_time_of_day(
+    rest: pd.DataFrame, days: pd.DatetimeIndex, options: SeriesOptions
+) -> tuple[pd.DataFrame, pd.Index]:
     """Join a column of dates to a column of clock times beside it."""
     for name, column in rest.items() if (days.dropna() == days.dropna().normalize()).all() else ():
         if not is_number(column) and column.head(50).astype(str).str.fullmatch(CLOCK, case=False).mean() > 0.5:

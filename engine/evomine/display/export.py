@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evomine.base.saving import atomic_path
+from evomine.display.escaping import spreadsheet_cell
 from evomine.display.result import Result, plain
 
 TABLE_SUFFIXES = (".csv", ".parquet", ".json")
@@ -25,13 +26,8 @@ def export(result: Result, path: Path) -> None:
             table.to_parquet(temporary, index=False)
         else:
             # The byte-order mark is how Excel knows UTF-8.
-            table.map(_inert).to_csv(temporary, index=False, encoding="utf-8-sig")
+            table.map(spreadsheet_cell).to_csv(temporary, index=False, encoding="utf-8-sig")
 
 
 def _flat(cell: Any) -> Any:
     return json.dumps(plain(cell), ensure_ascii=False) if isinstance(cell, list | dict) else cell
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

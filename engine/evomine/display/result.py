@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.version import __version__
-from evomine.display.text import cell_text, printable, text_table
+from evomine.display.escaping import printable
+from evomine.display.text import cell_text, text_table
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         parts = (
-            f"<p>{html.escape(block)}</p>" if isinstance(block, str) else block.map(cell_text).to_html(index=False, border=0)
+            f"<p>{html.escape(block)}</p>"
+            if isinstance(block, str)
+            else block.map(cell_text).to_html(index=False, border=0)
             for block in self._blocks()
         )
         # The class stops a notebook from setting text between dollar signs as mathematics.

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-
-def printable(text: str) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") or "\u202a" <= c <= "\u202e" else c for c in text)
+from evomine.display.escaping import printable
 
 
 def cell_text(value: Any) -> str:
-    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
+    if not isinstance(value, float):
+        return printable(str(value))
+    return f"{value:.3f}" if abs(value) < 1e9 else f"{value:.3e}"
 
 
 def text_table(frame: pd.DataFrame) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, column in frame.items():
         numeric = pd.api.types.is_numeric_dtype(column)
-        table.add_column(Text(printable(str(name))), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+        table.add_column(
+            Text(printable(str(name))), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
     for row in frame.itertuples(index=False):
         table.add_row(*(Text(cell_text(value)) for value in row))
     page = io.StringIO()

@@ -19,12 +19,18 @@ Kernel = Callable[..., Any]
 
 
 def run_tiles(
-    kernel: Kernel, X: Collection, Y: Collection, part: Part = "all", *, progress: bool = False, **settings: float | None
+    kernel: Kernel,
+    X: Collection,
+    Y: Collection,
+    part: Part = "all",
+    *,
+    progress: bool = False,
+    **settings: float | None,
 ) -> Iterator[tuple[Tile, Any]]:
     """Each tile with what a matrix kernel gives for it, in a fixed order. Only a few are held at once."""
     device = current_device()
-    scalars = {name: value for name, value in settings.items() if value is not None}
-    kinds = tuple((name, type(value)) for name, value in scalars.items())
+    scalars = {name: np.asarray(value) for name, value in settings.items() if value is not None}
+    kinds = tuple((name, value.dtype) for name, value in scalars.items())
 
     def prepare(tile: Tile) -> Callable[[], tuple[Tile, Any]]:
         program = _program(kernel, tile.shape, X.channels, kinds, device)
@@ -65,7 +71,9 @@ def in_threads(jobs: Iterable[Callable[[], Any]], workers: int) -> Iterator[Any]
 
 
 @cache
-def _program(kernel: Kernel, shape: TileShape, channels: int, kinds: tuple[tuple[str, type], ...], device: jax.Device) -> Any:
+def _program(
+    kernel: Kernel, shape: TileShape, channels: int, kinds: tuple[tuple[str, np.dtype], ...], device: jax.Device
+) -> Any:
     """Compiled ahead, so that two threads never compile the same tile.
 
     Series go to the device in float64. Each pair is centred and scaled there, and only then swept in float32.
@@ -74,11 +82,11 @@ def _program(kernel: Kernel, shape: TileShape, channels: int, kinds: tuple[tuple
     def tile(xs: Any, ys: Any, x_lengths: Any, y_lengths: Any, wanted: Any, scalars: dict[str, Any]) -> Any:
         return kernel(xs, ys, x_lengths=x_lengths, y_lengths=y_lengths, wanted=wanted, **scalars)
 
-    def array(dtype: type, *dimensions: int) -> jax.ShapeDtypeStruct:
+    def array(dtype: Any, *dimensions: int) -> jax.ShapeDtypeStruct:
         return jax.ShapeDtypeStruct(dimensions, dtype, sharding=jax.sharding.SingleDeviceSharding(device))
 
     with jax.enable_x64(True), jax.default_device(device):
         series = (array(np.float64, count, shape.length, channels) for count in shape[:2])
         lengths = (array(np.int32, count) for count in shape[:2])
-        arguments = (*series, *lengths, array(np.int32, shape.rows, 2), {name: kind(1) for name, kind in kinds})
+        arguments = (*series, *lengths, array(np.int32, shape.rows, 2), {name: array(kind) for name, kind in kinds})
         return jax.jit(tile).lower(*arguments).compile(WIDE_VECTORS)

@@ -18,6 +18,7 @@ from evomine.distance.tiles import Members
 from evomine_kernels.dtw import matrix as kernels
 
 Matrix = Float64[np.ndarray, "x y"]
+_FEW = 128
 Destination = str | os.PathLike[str] | None
 
 
@@ -43,7 +44,9 @@ def dtw_matrix(
     xs, ys = two_sets(X, Y, normalize)
     settings = {"radius": checked_radius(radius)}
     with using(device):
-        return _stored((len(xs), len(ys)), out, lambda matrix: _fill(matrix, kernels.dtw_matrix, xs, ys, progress, settings))
+        return _stored(
+            (len(xs), len(ys)), out, lambda matrix: _fill(matrix, kernels.dtw_matrix, xs, ys, progress, settings)
+        )
 
 
 def soft_dtw_matrix(
@@ -89,7 +92,11 @@ def checked_radius(radius: int | None) -> int | None:
     return None if radius is None else min(check_integer("radius", radius, 0), 2**30)
 
 
-def _fill(matrix: Matrix, kernel: Kernel, xs: Collection, ys: Collection, progress: bool, settings: dict[str, Any]) -> None:
+def _fill(
+    matrix: Matrix, kernel: Kernel, xs: Collection, ys: Collection, progress: bool, settings: dict[str, Any]
+) -> None:
+    if len(ys) < min(len(xs), _FEW):  # the columns share the lanes of a sweep, so they should be the many
+        matrix, xs, ys = matrix.T, ys, xs
     for tile, block in run_tiles(kernel, xs, ys, "triangle" if ys is xs else "all", progress=progress, **settings):
         place = _block(tile.rows, tile.columns)
         if ys is not xs:

@@ -15,6 +15,7 @@ Members = Int[np.ndarray, " members"]
 # About 30 ms of work on a CPU core and 100 ms on a GPU: long beside a dispatch, short beside Ctrl-C.
 _CPU_CELLS, _GPU_CELLS = 2**28, 2**38
 _LEAST_CELLS = 2**24
+_SMALL_JOB_SAMPLES = 2**24
 _CPU_SAMPLES, _GPU_SAMPLES = 2**14, 2**19
 
 
@@ -43,8 +44,11 @@ def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> It
     on_cpu = current_device().platform == "cpu"
     share = float(x_lengths.sum()) * float(y_lengths.sum()) / (8 * core_count())
     budget = min(_CPU_CELLS, max(_LEAST_CELLS, share)) if on_cpu else _GPU_CELLS
-    y_groups = _by_length(y_lengths)
-    for x_bucket, xs in _by_length(x_lengths).items():
+    longest = length_bucket(int(max(x_lengths.max(), y_lengths.max())))
+    # A small job is padded to its longest series, which costs less than compiling for a second length.
+    least = longest if len(x_lengths) * len(y_lengths) * longest <= _SMALL_JOB_SAMPLES else 1
+    y_groups = _by_length(y_lengths, least)
+    for x_bucket, xs in _by_length(x_lengths, least).items():
         for y_bucket, ys in y_groups.items():
             own = part != "all" and x_bucket == y_bucket
             if part != "all" and not own and (part == "diagonal" or y_bucket < x_bucket):
@@ -63,17 +67,21 @@ def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> It
                     yield Tile(rows, columns, np.column_stack([first, end]).astype(np.int32), shape, cells)
 
 
-def _by_length(lengths: Members) -> dict[int, Members]:
+def _by_length(lengths: Members, least: int) -> dict[int, Members]:
     order = np.argsort(lengths, kind="stable")
-    ladder = sorted({length_bucket(int(length)) for length in np.unique(lengths)})
+    ladder = sorted({length_bucket(max(least, int(length))) for length in np.unique(lengths)})
     return dict(zip(ladder, np.split(order, np.searchsorted(lengths[order], ladder[:-1], side="right")), strict=True))
 
 
 def _shape(x_count: int, y_count: int, length: int, on_cpu: bool) -> TileShape:
     if not on_cpu:
         side = max(1, _GPU_SAMPLES // length)
-        return TileShape(*(min(side, bucket(count, smallest=128)) for count in (x_count, y_count)), length)
-    rows, columns = min(512, max(1, 4 * _CPU_SAMPLES // length)), max(_CPU_SAMPLES // length, min(16, 2**15 // length), 1)
-    # A few pairs get a small tile of their own, so that they do not pay for padding.
-    rows = next((few for few in (1, 16) if x_count <= few < rows and y_count <= 16), rows)
-    return TileShape(rows, next((few for few in (1, 4, 16) if y_count <= few < columns), columns), length)
+        return TileShape(min(side, bucket(x_count, smallest=128)), min(side, bucket(y_count, smallest=128)), length)
+    rows, columns = (
+        min(512, max(1, 4 * _CPU_SAMPLES // length)),
+        max(_CPU_SAMPLES // length, min(16, 2**15 // length), 1),
+    )
+    if x_count == y_count == 1:
+        return TileShape(1, 1, length)
+    # Idle lanes cost little on short series, and another shape would cost a compilation.
+    return TileShape(rows, next((few for few in (1, 4) if y_count <= few < columns and length > 512), columns), length)

@@ -49,7 +49,9 @@ class CGA(AbstractAlgorithm):
 
         def move() -> tuple[Array, State]:
             along = (step.round - 1) / max(self.moves - 1, 1)
-            moved, heading = chemotaxis(key, cells, state.memory, self.first_step ** (1 - along) * self.last_step**along)
+            moved, heading = chemotaxis(
+                key, cells, state.memory, self.first_step ** (1 - along) * self.last_step**along
+            )
             squeezed = jnp.clip(moved, cells.min(axis=0, keepdims=True), cells.max(axis=0, keepdims=True))
             return squeezed, state._replace(memory=heading)
 

@@ -93,7 +93,7 @@ class _Search(eqx.Module):
     batched: bool
     keep_candidates: bool
 
-    def start(self, seed: Array) -> tuple[_Carry, History]:
+    def start(self, seed: Any) -> tuple[_Carry, History]:
         sample_key, key = jax.random.split(_as_key(seed))
         first = self.score(self.space.sample(sample_key, self.size))
         check_suited(self.algorithm, first)
@@ -120,7 +120,9 @@ class _Search(eqx.Module):
         key, ask_key, tell_key = jax.random.split(carry.key, 3)
         genomes, state = self.algorithm.ask(ask_key, carry.state, step)
         scored = self.score(genomes)
-        return _Carry(key, self.algorithm.tell(tell_key, state, scored, step), _best_of(carry.best.join(scored))), genomes
+        return _Carry(
+            key, self.algorithm.tell(tell_key, state, scored, step), _best_of(carry.best.join(scored))
+        ), genomes
 
     def score(self, genomes: Array) -> Population:
         def of_one(candidate: Array) -> Array:
@@ -156,12 +158,16 @@ def _finish(space: AbstractSpace, carry: _Carry) -> tuple[Array, Array, Array, A
     return space.decode(carry.best.genomes[0]), carry.best.fitness[0], space.decode(last.genomes), last.fitness
 
 
-def _advance_in_chunks(search: _Search, carry: _Carry, generations: int, progress: bool) -> tuple[_Carry, list[History]]:
+def _advance_in_chunks(
+    search: _Search, carry: _Carry, generations: int, progress: bool
+) -> tuple[_Carry, list[History]]:
     chunks, done, count = [], 0, 1
     with progress_bar("Searching", generations, show=progress) as advance:
         while done < generations:
             started = time.perf_counter()
-            carry, history = _advance(search, carry, *np.int32([done, count, generations]), _CHUNK_GENERATIONS)
+            carry, history = _advance(
+                search, carry, *np.array([done, count, generations], np.int32), _CHUNK_GENERATIONS
+            )
             chunks.append(jax.tree.map(lambda rows, count=count: np.array(np.asarray(rows)[:count]), history))
             advance(count)
             done += count

@@ -20,10 +20,12 @@ def complete_linkage(similarities: Float64[np.ndarray, "segments segments"], thr
         return []
     labels = fcluster(linkage(1 - squareform(similarities, checks=False), "complete"), 1 - threshold, "distance")
     clusters = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels)[1:-1]))
-    return [members[np.argsort(-similarities[np.ix_(members, members)].sum(axis=1), kind="stable")] for members in clusters]
+    return [
+        members[np.argsort(-similarities[np.ix_(members, members)].sum(axis=1), kind="stable")] for members in clusters
+    ]
 
 
 def representative(members: Collection) -> Float64[np.ndarray, " time"]:
-    """The average shape at the members' mean level. The members come most central first."""
+    """The average shape, about level 0. The members come most central first."""
     central = [members[index] for index in range(min(len(members), _MOST_AVERAGED))]
-    return medoid_average([member - member.mean() for member in central])[:, 0] + members.values.mean()
+    return medoid_average([member - member.mean() for member in central])[:, 0]

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float64, Int
-from scipy.signal import find_peaks
 
 from evomine.base.progress import progress_bar
 from evomine.data.collection import Collection
 from evomine.distance.dispatch import run_tiles
 from evomine.patterns.scale import Grid, Lengths, cut_out
 from evomine.patterns.similarity import amplitudes, similarity_of
-from evomine.patterns.voting import expert_votes
+from evomine.patterns.voting import expert_votes, vote_peaks
 from evomine_kernels.dtw.subsequence import subsequence_matches
 
 Edges = Int[np.ndarray, " edges"]
@@ -33,8 +32,7 @@ def cut_series(grid: Grid, lengths: Lengths, threshold: float, seed: int, progre
     rng = np.random.default_rng(seed)
     shortest, typical, longest = (length / grid.stride for length in lengths)
     votes = expert_votes(_symbols(grid.smoothed(typical / 16)), _WINDOW, backward=True).astype(float)
-    # A match is sought at the template's own level, so the slow drift goes first.
-    level = grid.values - grid.smoothed(2 * typical)
+    level = grid.without_drift(lengths)
     edges = _cuts(votes, grid, shortest)
     counts, comparisons = [len(edges) - 1], 0
     with progress_bar("Cutting", _MOST_ITERATIONS, show=progress) as advance:
@@ -72,8 +70,13 @@ def _symbols(values: Float64[np.ndarray, " cells"]) -> Int[np.ndarray, " cells"]
 
 def _cuts(votes: Votes, grid: Grid, shortest: float) -> Edges:
     """Peaks of the votes. Of two closer than the shortest pattern, the stronger stays. A gap always cuts."""
-    peaks, _ = find_peaks(votes, height=np.nextafter(_VOTE_THRESHOLD, np.inf), distance=max(1, np.ceil(shortest)))
-    return np.union1d(peaks, grid.run_edges)
+    reach, free, cuts = int(np.ceil(shortest)), np.ones(len(votes), bool), []
+    peaks = vote_peaks(votes, _VOTE_THRESHOLD)
+    for cut in [*grid.run_edges, *peaks[np.argsort(-votes[peaks], kind="stable")]]:
+        if free[cut]:
+            cuts.append(cut)
+            free[max(0, cut - reach + 1) : cut + reach] = False
+    return np.union1d(cuts, grid.run_edges)
 
 
 def _dtw_votes(segments: Collection, templates: Int[np.ndarray, " templates"], threshold: float) -> Votes:

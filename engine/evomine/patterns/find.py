@@ -20,8 +20,8 @@ from evomine.patterns.result import Patterns
 from evomine.patterns.scale import Grid, Lengths, choose_lengths, cut_out
 from evomine.patterns.similarity import dtwsim
 
-# Cells in a pattern of typical length: for cutting and clustering, and for drawing its representative.
-_SEARCH_CELLS, _SHAPE_CELLS = 40, 200
+_SEARCH_CELLS = 40  # in a pattern of typical length, for cutting and clustering
+_SHAPE_CELLS = 250  # in the longest segment, for averaging
 _MOST_SEGMENTS = 15_000
 
 
@@ -63,13 +63,19 @@ def find_patterns(
         cells = np.column_stack([cutting.edges[:-1], cutting.edges[1:]])
         spans = grid.samples_at(cells, data)
         sizes = spans[:, 1] - spans[:, 0]
-        fitting = is_candidate(cut_out(grid.values, *cells.T), 0, np.inf) & (lengths.shortest <= sizes) & (sizes <= lengths.longest)
+        fitting = (
+            is_candidate(cut_out(grid.values, *cells.T), 0, np.inf)
+            & (lengths.shortest <= sizes)
+            & (sizes <= lengths.longest)
+        )
         cells, spans, sizes = cells[fitting], spans[fitting], sizes[fitting]
-        segments = cut_out(grid.values, *cells.T)
+        segments = cut_out(grid.without_drift(lengths), *cells.T)
         clusters = complete_linkage(dtwsim(segments, segments, progress=progress), threshold) if len(cells) else []
         clusters = sorted((c for c in clusters if len(c) >= min_members), key=lambda c: -sizes[c].sum())[:count]
         occurrences, shapes = _describe(data, lengths, spans, clusters, progress)
-        run = Run(seed, device_name(), settings | given(reading), cutting.comparisons + len(cells) * (len(cells) - 1) // 2)
+        run = Run(
+            seed, device_name(), settings | given(reading), cutting.comparisons + len(cells) * (len(cells) - 1) // 2
+        )
     history = pd.DataFrame({"segments": cutting.segment_counts}).rename_axis("iteration").reset_index()
     return Patterns(occurrences, shapes, history, run, data)
 
@@ -78,18 +84,22 @@ def _describe(
     data: LongSeries, lengths: Lengths, spans: np.ndarray, clusters: list[Members], progress: bool
 ) -> tuple[pd.DataFrame, list[np.ndarray]]:
     """Each occurrence as a span of samples with its similarity to its representative, and the representatives."""
-    grid = Grid.of(data, max(1, lengths.typical / _SHAPE_CELLS))
+    grid = Grid.of(data, max(1, np.diff(spans).max(initial=0) / _SHAPE_CELLS))
+    level = grid.without_drift(lengths)
     cells = np.searchsorted(grid.clock, np.append(data.clock, np.inf)[spans] - data.step / 2)
     shapes, similarities = [], [np.zeros(0)]
     with progress_bar("Averaging", len(clusters), show=progress) as advance:
         for cluster in clusters:
-            members = cut_out(grid.values, *cells[cluster].T)
+            members = cut_out(level, *cells[cluster].T)
             shape = representative(members)
             similarities.append(dtwsim(as_collection([shape], "shape"), members)[0])
+            shape += cut_out(grid.values, *cells[cluster].T).values.mean()
             scaled = stretched(shape[:, None], round(np.diff(spans[cluster]).mean()))[:, 0]
             shapes.append(data.in_user_units(data.analysed.min() + scaled * np.ptp(data.analysed)))
             advance(1)
     first, stop = spans[np.concatenate([np.zeros(0, int), *clusters])].T
     patterns = np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])
-    table = pd.DataFrame({"pattern": patterns, "first": first, "stop": stop, "similarity": np.concatenate(similarities)})
+    table = pd.DataFrame(
+        {"pattern": patterns, "first": first, "stop": stop, "similarity": np.concatenate(similarities)}
+    )
     return table.sort_values(["pattern", "first"], ignore_index=True), shapes

@@ -34,10 +34,14 @@ class Patterns(Result):
     def table(self) -> pd.DataFrame:  # type: ignore[override]
         """The patterns, those that cover most of the series first."""
         spans = self._spans.assign(length=self._spans["stop"] - self._spans["first"])
-        table = spans.groupby("pattern").agg(count=("length", "size"), length=("length", "mean"), similarity=("similarity", "mean"))
+        table = spans.groupby("pattern").agg(
+            count=("length", "size"), length=("length", "mean"), similarity=("similarity", "mean")
+        )
         table["share"] = table["count"] * table["length"] / len(self._series.values)
         table["length"] = table["length"].round().astype(int)
-        return table.reset_index().assign(representative=pd.Series([r.tolist() for r in self.representatives], dtype=object))
+        return table.reset_index().assign(
+            representative=pd.Series([r.tolist() for r in self.representatives], dtype=object)
+        )
 
     def plot(self) -> "Figure":
         """The occurrences on the series, and the leading patterns over their members."""
@@ -53,8 +57,12 @@ class Patterns(Result):
         sought = f"of {settings['min_length']:,} to {settings['max_length']:,} samples"
         if table.empty:
             return [f"{self._series.name}: no patterns {sought} recur with a similarity of {settings['threshold']:g}."]
-        where = self.occurrences.groupby("pattern")["start_time" if "start_time" in self.occurrences else "start"].first()
-        shown = table.drop(columns="representative").assign(shape=list(map(sparkline, self.representatives)), first_at=where)
+        where = self.occurrences.groupby("pattern")[
+            "start_time" if "start_time" in self.occurrences else "start"
+        ].first()
+        shown = table.drop(columns="representative").assign(
+            shape=list(map(sparkline, self.representatives)), first_at=where
+        )
         return [
             f"{self._series.name}: {counted(len(table), 'pattern')} {sought}, covering {table['share'].sum():.0%} "
             f"of {counted(len(self._series.values), 'sample')}" + f". The first {_SHOWN}:" * (len(table) > _SHOWN),

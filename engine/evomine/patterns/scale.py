@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float64, Int
-from scipy import fft
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
 from evomine.base.errors import InputError, check_integer
 from evomine.data.collection import Collection
 from evomine.data.long_series import LongSeries
+from evomine.patterns.period import main_period
 
 SHORTEST = 4
-_LEAST_PROMINENCE = 0.05
 
 
 class Lengths(NamedTuple):
@@ -30,24 +28,10 @@ def choose_lengths(series: LongSeries, min_length: int | None, max_length: int |
     if shortest and longest and shortest > longest:
         raise InputError(f"min_length ({shortest}) is greater than max_length ({longest})")
     if not (shortest and longest):
-        period = _period(series.analysed)
+        period = main_period(series.analysed)
         shortest = shortest or max(SHORTEST, round(min(0.7 * period, (longest or np.inf) / 2)))
         longest = longest or round(max(1.5 * period, 2 * shortest))
     return Lengths(shortest, (shortest * min(longest, 4 * shortest)) ** 0.5, longest)
-
-
-def _period(values: Float64[np.ndarray, " samples"]) -> float:
-    """The first clear peak of the autocorrelation or, failing that, a fiftieth of the series."""
-    fallback = float(np.clip(len(values) / 50, 16, 400))
-    if np.ptp(values) == 0:
-        return fallback
-    size = fft.next_fast_len(2 * len(values))
-    power = np.abs(fft.rfft((values - values.mean()) / np.ptp(values), size)) ** 2
-    correlation = fft.irfft(power, size)[: len(values) // 3 + 1]
-    floor = max(_LEAST_PROMINENCE, 8 / len(values) ** 0.5)  # above what noise reaches
-    lags, found = find_peaks(correlation / correlation[0], prominence=floor)
-    clear = lags[(found["prominences"] >= found["prominences"].max(initial=0) / 2) & (lags >= SHORTEST)]
-    return float(clear[0]) if len(clear) else fallback
 
 
 class Grid(NamedTuple):
@@ -75,6 +59,10 @@ class Grid(NamedTuple):
     def smoothed(self, width: float) -> Float64[np.ndarray, " cells"]:
         runs = np.split(self.values, self.run_edges[1:-1])
         return np.concatenate([uniform_filter1d(run, 2 * round(width / 2) + 1, mode="reflect") for run in runs])
+
+    def without_drift(self, lengths: Lengths) -> Float64[np.ndarray, " cells"]:
+        """What is slower than two patterns is no part of any."""
+        return self.values - self.smoothed(2 * lengths.typical / self.stride)
 
     def samples_at(self, cells: Int[np.ndarray, " cells"], series: LongSeries) -> Int[np.ndarray, " cells"]:
         return np.searchsorted(series.clock, np.append(self.clock, np.inf)[cells] - series.step / 2)

@@ -24,6 +24,10 @@ def voting_experts(symbols: Any, *, window: int, threshold: float, backward: boo
     if sequence.ndim != 1:
         raise InputError(f"symbols must be a string or a flat sequence; got shape {sequence.shape}")
     votes = expert_votes(pd.factorize(sequence, use_na_sentinel=False)[0], window, backward=backward)
+    return vote_peaks(votes, threshold)
+
+
+def vote_peaks(votes: np.ndarray, threshold: float) -> Int[np.ndarray, " cuts"]:
     inner = votes[1:-1]
     return np.flatnonzero((inner > threshold) & (inner > votes[:-2]) & (inner > votes[2:])) + 1
 
@@ -33,7 +37,9 @@ def expert_votes(codes: Codes, window: int, *, backward: bool) -> Votes:
         return np.zeros(len(codes) + 1, int)
     frequency, entropy = _gram_scores(codes, window)
     windows = len(codes) - window + 1
-    splits = [frequency[size][:windows] + frequency[window - size][size : size + windows] for size in range(1, window + 1)]
+    splits = [
+        frequency[size][:windows] + frequency[window - size][size : size + windows] for size in range(1, window + 1)
+    ]
     votes = _tally(splits, len(codes)) + _tally([scores[:windows] for scores in entropy[1:]], len(codes))
     if backward:
         votes += _tally([scores[:windows] for scores in _gram_scores(codes[::-1], window)[1][1:]], len(codes))[::-1]

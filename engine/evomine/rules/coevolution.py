@@ -54,7 +54,9 @@ class Coevolution(AbstractAlgorithm):
 
         alike = jax.vmap(similarity)(members.take(suitors))
         mates = members.genomes[suitors[alike.argmin(axis=0), jnp.arange(size)]]
-        rate = self.highest_crossover_rate - (self.highest_crossover_rate - self.lowest_crossover_rate) * alike.min(axis=0)
+        rate = self.highest_crossover_rate - (self.highest_crossover_rate - self.lowest_crossover_rate) * alike.min(
+            axis=0
+        )
         children, _ = uniform_crossover(cross_key, members.genomes, mates)
         return jnp.where((draws[0] < rate)[:, None, None], children, members.genomes)
 

@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int32, PRNGKeyArray
 
 from evomine.evolution import AbstractSpace
@@ -16,10 +17,10 @@ def parts(rules: Chromosomes) -> tuple[Array, Array, Array]:
 
 
 class RuleSpace(AbstractSpace):
-    top: Int32[Array, "1 columns"]  # the highest level
-    categorical: Bool[Array, "1 columns"]
-    may_lead: Bool[Array, "1 columns"]
-    may_follow: Bool[Array, "1 columns"]
+    top: Int32[Array | np.ndarray, "1 columns"]  # the highest level
+    categorical: Bool[Array | np.ndarray, "1 columns"]
+    may_lead: Bool[Array | np.ndarray, "1 columns"]
+    may_follow: Bool[Array | np.ndarray, "1 columns"]
 
     def sample(self, key: PRNGKeyArray, count: int) -> Chromosomes:
         """One condition on each side and a couple more, since a rule with many seldom holds for any row."""
@@ -54,7 +55,9 @@ class RuleSpace(AbstractSpace):
         shared = jnp.maximum(jnp.minimum(a_high, b_high) - jnp.maximum(a_low, b_low) + 1, 0)
         overlap = shared / (jnp.maximum(a_high, b_high) - jnp.minimum(a_low, b_low) + 1)
         used = (a_roles != ABSENT) | (b_roles != ABSENT)
-        return jnp.where(used & (a_roles == b_roles), (1 + overlap) / 2, 0).sum(axis=1) / jnp.maximum(used.sum(axis=1), 1)
+        return jnp.where(used & (a_roles == b_roles), (1 + overlap) / 2, 0).sum(axis=1) / jnp.maximum(
+            used.sum(axis=1), 1
+        )
 
     def _repaired(self, roles: Array, one: Array, other: Array) -> Chromosomes:
         low, high = (jnp.clip(f(one, other), 0, self.top).astype(jnp.int32) for f in (jnp.minimum, jnp.maximum))

@@ -49,7 +49,11 @@ def mine_rules(
     reading, seed = Reading(**options), check_seed(seed)
     min_support = check_number("min_support", min_support, 0, 1)
     size = check_integer("population", population, 2, _MOST_POPULATION)
-    settings = {"profile": check_profile(profile), "targets": as_list(targets), "exclude": as_list(exclude)}
+    settings: dict[str, Any] = {
+        "profile": check_profile(profile),
+        "targets": as_list(targets),
+        "exclude": as_list(exclude),
+    }
     settings |= {"min_support": min_support, "population": size, "generations": generations} | given(reading)
     frame, concluded = _usable(as_table(table, reading), as_list(targets), as_list(exclude))
     rows = len(frame)
@@ -59,9 +63,15 @@ def mine_rules(
         attributes, index = encode(frame)
         space = _space(attributes, concluded)
         outcome = minimize(
-            RuleCost(index, np.int32(rows), np.int32(least_rows)), space, Coevolution(space),  # type: ignore[arg-type]
-            population=2 * size, generations=generations, seed=seed, batched=True, progress=progress,
-        )  # fmt: skip
+            RuleCost(index, np.int32(rows), np.int32(least_rows)),
+            space,
+            Coevolution(space),
+            population=2 * size,
+            generations=generations,
+            seed=seed,
+            batched=True,
+            progress=progress,
+        )
         held = int(np.isfinite(np.asarray(outcome.fitness)[:, 0]).sum())
         rules, covered = _describe(np.asarray(outcome.population), held, attributes, index, rows)
         run = Run(seed, device_name(), settings, outcome.evaluations)
@@ -69,7 +79,9 @@ def mine_rules(
     return Rules(rules, covered / rows, rows, history.rename_axis("generation").reset_index(), run)
 
 
-def _usable(table: pd.DataFrame, targets: list[Hashable], exclude: list[Hashable]) -> tuple[pd.DataFrame, set[Hashable]]:
+def _usable(
+    table: pd.DataFrame, targets: list[Hashable], exclude: list[Hashable]
+) -> tuple[pd.DataFrame, set[Hashable]]:
     concluded, excluded = ({find_column(table, name) for name in names} for names in (targets, exclude))
     for name in concluded:
         if reason := "excluded too" if name in excluded else why_uninformative(table, name):
@@ -86,18 +98,24 @@ def _space(attributes: list[Attribute], concluded: set[Hashable]) -> RuleSpace:
     is_target = np.array([[attribute.name in concluded for attribute in attributes]])
     top = np.array([[len(attribute.lows) - 1 for attribute in attributes]], np.int32)
     categorical = np.array([[attribute.highs is None for attribute in attributes]])
-    return RuleSpace(top, categorical, ~is_target, is_target | (not concluded))  # type: ignore[arg-type]
+    return RuleSpace(top, categorical, ~is_target, is_target | (not concluded))
 
 
-def _describe(archive: np.ndarray, held: int, attributes: list[Attribute], index: RowIndex, rows: int) -> tuple[pd.DataFrame, int]:
+def _describe(
+    archive: np.ndarray, held: int, attributes: list[Attribute], index: RowIndex, rows: int
+) -> tuple[pd.DataFrame, int]:
     """The first `held` rules as a table, best first, and the number of rows that they cover."""
     # The empty places repeat the first rule, so that every archive has one shape on the device.
-    genes = parts(archive[np.where(np.arange(len(archive)) < held, np.arange(len(archive)), 0)])  # type: ignore[arg-type]
+    genes = parts(archive[np.where(np.arange(len(archive)) < held, np.arange(len(archive)), 0)])
     counts = jax.tree.map(lambda count: np.asarray(count, np.int64)[:held], rule_counts(index, *genes))
 
     def sides(role: int) -> list[list[dict[str, Any]]]:
         return [
-            [column.condition(low, high) for column, (own, low, high) in zip(attributes, rule, strict=True) if own == role]
+            [
+                column.condition(low, high)
+                for column, (own, low, high) in zip(attributes, rule, strict=True)
+                if own == role
+            ]
             for rule in archive[:held].tolist()
         ]
 

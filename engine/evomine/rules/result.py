@@ -33,8 +33,11 @@ class Rules(Result):
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         if self.table.empty:
-            return [f"No rule with a lift above 1 was found that holds for {self.run.settings['min_support']:.1%} of the rows."]
-        columns = (self.table["antecedent"] + self.table["consequent"]).map(lambda both: frozenset(c["column"] for c in both))
+            floor = self.run.settings["min_support"]
+            return [f"No rule with a lift above 1 was found that holds for {floor:.1%} of the rows."]
+        columns = (self.table["antecedent"] + self.table["consequent"]).map(
+            lambda both: frozenset(c["column"] for c in both)
+        )
         shown = self.table[~columns.duplicated()].head(_SHOWN)
         return [
             f"{counted(len(self.table), 'rule')}, covering {self.coverage:.1%} of {counted(self.rows, 'row')}. "

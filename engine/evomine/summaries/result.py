@@ -45,7 +45,12 @@ class Summaries(Result):
 
     def _fields(self) -> dict[str, Any]:
         units = {series.name: series.unit for series, *_ in self._described}
-        return {"summaries": self.table, "segments": self.segments, "vocabularies": self.vocabularies, "time_units": units}
+        return {
+            "summaries": self.table,
+            "segments": self.segments,
+            "vocabularies": self.vocabularies,
+            "time_units": units,
+        }
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         blocks: list[str | pd.DataFrame] = []
@@ -53,7 +58,9 @@ class Summaries(Result):
             sentences = self.table[self.table["series"] == series.name]
             shown = sentences[sentences["truth"] >= 0.5].head(_SHOWN)
             scale = "" if series.log_offset is None else " on a log scale"
-            blocks.append(f"{series.name}: {counted(len(series.values), 'sample')} in {counted(len(starts), 'trend')}{scale}")
+            blocks.append(
+                f"{series.name}: {counted(len(series.values), 'sample')} in {counted(len(starts), 'trend')}{scale}"
+            )
             if vocabulary is None:
                 blocks += ["The trends are too few, or too alike, to compare.", ""]
             elif shown.empty:

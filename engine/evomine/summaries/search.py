@@ -29,7 +29,13 @@ class Found(NamedTuple):
 
 
 def find_sentences(
-    trends: pd.DataFrame, vocabulary: Vocabulary, search: str, population: int, generations: int, seed: int, progress: bool
+    trends: pd.DataFrame,
+    vocabulary: Vocabulary,
+    search: str,
+    population: int,
+    generations: int,
+    seed: int,
+    progress: bool,
 ) -> Found:
     """Every sentence that the search met and that is true to some degree, best first."""
     memberships, widths, weights = grade(trends, vocabulary)
@@ -41,9 +47,16 @@ def find_sentences(
     if search != "exhaustive":
         fitness = jax.tree_util.Partial(_cost, measures[:, 0] if search == "ga" else measures)
         outcome = minimize(
-            fitness, Bits(BITS), _ALGORITHMS[search], population=population, generations=generations, seed=seed,
-            batched=True, keep_candidates=True, progress=progress,
-        )  # fmt: skip
+            fitness,
+            Bits(BITS),
+            _ALGORITHMS[search],
+            population=population,
+            generations=generations,
+            seed=seed,
+            batched=True,
+            keep_candidates=True,
+            progress=progress,
+        )
         met, evaluations = np.unique(code_numbers(np.asarray(outcome.history.candidates))), outcome.evaluations
         best = -np.asarray(outcome.history.best, float).reshape(generations + 1, -1)
         history = pd.DataFrame(best, columns=[f"best_{name}" for name in MEASURES[: best.shape[1]]])

@@ -20,7 +20,9 @@ def code_numbers(bits: Bool[Array, "*codes 8"] | np.ndarray) -> Int[Array, "*cod
 def decode(bits: Bool[np.ndarray, "codes 8"]) -> tuple[Sentences, Bool[np.ndarray, " codes"]]:
     """The sentences, and which are valid: every field in range, and R and S about different attributes."""
     quantifier, r_label, s_label = (2 * bits[:, place] + bits[:, place + 1] for place in (0, 3, 6))
-    valid = (quantifier < len(QUANTIFIERS)) & (np.maximum(r_label, s_label) < _PER_ATTRIBUTE) & (bits[:, 2] != bits[:, 5])
+    valid = (
+        (quantifier < len(QUANTIFIERS)) & (np.maximum(r_label, s_label) < _PER_ATTRIBUTE) & (bits[:, 2] != bits[:, 5])
+    )
     qualifier, summariser = _PER_ATTRIBUTE * bits[:, 2] + r_label, _PER_ATTRIBUTE * bits[:, 5] + s_label
     return Sentences(quantifier * valid, (qualifier * valid)[:, None], (summariser * valid)[:, None]), valid
 

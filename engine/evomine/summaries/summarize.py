@@ -41,7 +41,12 @@ def summarize(
     search = check_choice("search", search, ("auto", "nsga2", "ga", "exhaustive")).replace("auto", "nsga2")
     budget = check_integer("population", population, 2), check_integer("generations", generations, 1)
     reading, seed = SeriesOptions(**options), check_seed(seed)
-    settings = {"profile": check_profile(profile), "search": search, "max_error": max_error, "population": population}
+    settings: dict[str, Any] = {
+        "profile": check_profile(profile),
+        "search": search,
+        "max_error": max_error,
+        "population": population,
+    }
     settings |= {"generations": generations, "vocabulary": vocabulary and check_vocabulary(vocabulary)} | given(reading)
     described, segments, tables, histories, evaluations = [], [], [], [], 0
     with using(device):

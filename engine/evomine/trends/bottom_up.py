@@ -15,7 +15,10 @@ _NEGLIGIBLE = 1e-6
 
 
 def bottom_up(
-    clock: Float64[np.ndarray, " samples"], values: Float64[np.ndarray, " samples"], run_edges: np.ndarray, max_error: float
+    clock: Float64[np.ndarray, " samples"],
+    values: Float64[np.ndarray, " samples"],
+    run_edges: np.ndarray,
+    max_error: float,
 ) -> Int[np.ndarray, " segments"]:
     """The first sample of each segment. No segment crosses one of `run_edges`."""
     run = np.repeat(np.arange(len(run_edges) - 1), np.diff(run_edges))

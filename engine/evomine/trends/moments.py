@@ -9,7 +9,7 @@ Column = Float64[np.ndarray, " segments"]
 
 
 class Moments(NamedTuple):
-    count: Column
+    size: Column
     time: Column  # means
     value: Column
     time_time: Column  # sums of products about the means
@@ -28,9 +28,9 @@ class Moments(NamedTuple):
         return Moments(*(column[chosen] for column in self))
 
     def joined(self, other: "Moments") -> "Moments":
-        count = self.count + other.count
-        share, later, higher = other.count / count, other.time - self.time, other.value - self.value
-        weight = self.count * share
+        count = self.size + other.size
+        share, later, higher = other.size / count, other.time - self.time, other.value - self.value
+        weight = self.size * share
         return Moments(
             count,
             self.time + share * later,

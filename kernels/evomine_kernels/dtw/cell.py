@@ -1,20 +1,19 @@
 """The DTW recurrence and its band, shared by every layout."""
 
+from collections.abc import Callable
+
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 # Stands for an unreachable cell. Finite, because the soft minimum subtracts one cell from another.
 FAR = 1e33
 
-
-def least(a: Array, b: Array) -> Array:
-    """The minimum as one CPU instruction: `jnp.minimum` also pays to propagate NaN."""
-    return jnp.where(a < b, a, b)
+Cells = Float[Array, "*cells"]
 
 
 def cheapest_step(
-    corner: Float[Array, "*cells"], left: Float[Array, "*cells"], up: Float[Array, "*cells"], *, soft: bool
-) -> Float[Array, "*cells"]:
+    corner: Cells, left: Cells, up: Cells, *, soft: bool, least: Callable[[Cells, Cells], Cells] = jnp.minimum
+) -> Cells:
     """The cost of reaching a cell from its three neighbours. Soft costs are in units of gamma."""
     lower = least(corner, left)
     lowest = least(lower, up)

@@ -1,10 +1,13 @@
 """Hard and soft DTW between every two series of two padded arrays."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int32
 
+from evomine_kernels.dtw.fused import can_fuse, fused_matrix
 from evomine_kernels.dtw.pairs import as_packed, over_pairs
 from evomine_kernels.dtw.scaling import Packed, in_user_units, pair_scale
 from evomine_kernels.dtw.sweep import fill_lanes, last_row
@@ -57,4 +60,5 @@ def _matrix(xs: Packed, ys: Packed, gamma: Array | None, radius: ArrayLike | Non
         costs = last_row(fill_lanes(x, block, scale, band), stride=stride, soft=soft)
         return in_user_units(jnp.take_along_axis(costs, block.length[None, :] - 1, axis=0)[0], scale.unit, soft=soft)
 
-    return over_pairs(solve, xs, ys, wanted)
+    fused = partial(fused_matrix, xs, ys, gamma, band, wanted) if can_fuse(xs.shape.shape[2]) else None
+    return over_pairs(solve, xs, ys, wanted, fused)

@@ -30,11 +30,15 @@ def as_packed(series: ArrayLike, lengths: ArrayLike | None) -> Packed:
     return pack(jnp.atleast_3d(values), jnp.broadcast_to(jnp.asarray(given, jnp.int32), values.shape[:1]))
 
 
-def over_pairs(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
+def over_pairs(
+    solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None, fused: Callable[[], Any] | None = None
+) -> Any:
     """`wanted` gives each row's first and past-the-last column that matter; other entries are unspecified."""
     if xs.shape.shape[2] != ys.shape.shape[2]:
         raise ValueError(f"the two sets have {xs.shape.shape[2]} and {ys.shape.shape[2]} channels")
-    return by_platform(cpu=lambda: in_cache(solve, xs, ys, wanted), accelerator=lambda: all_at_once(solve, xs, ys))
+    return by_platform(
+        cpu=lambda: in_cache(solve, xs, ys, wanted), accelerator=fused or (lambda: all_at_once(solve, xs, ys))
+    )
 
 
 def cpu_lanes(rows: int, count: int) -> int:
@@ -45,11 +49,10 @@ def cpu_lanes(rows: int, count: int) -> int:
 
 def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
     """One x against a few ys at a time."""
-    (x_count, rows, _), y_count = xs.shape.shape, len(ys.length)
+    rows, y_count = xs.shape.shape[1], len(ys.length)
     lanes = cpu_lanes(rows, y_count)
     stride = min(rows, _CPU_STEP_FLOATS // lanes)
-    blocks = jax.tree.map(lambda a: _in_blocks(a, lanes), ys)
-    spans = jnp.tile(jnp.array([[0, y_count]], jnp.int32), (x_count, 1)) if wanted is None else wanted
+    blocks = jax.tree.map(lambda a: in_blocks(a, lanes), ys)
 
     def solve_block(x: Packed, block: Array) -> Any:
         return solve(x, jax.tree.map(lambda a: a[block], blocks), stride)
@@ -65,7 +68,7 @@ def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] 
         results = lax.fori_loop(first // lanes, (stop + lanes - 1) // lanes, store, empty)
         return jax.tree.map(lambda a: a.ravel()[:y_count], results)
 
-    return lax.map(solve_row, (xs, spans))
+    return lax.map(solve_row, (xs, column_spans(xs, ys, wanted)))
 
 
 def all_at_once(solve: Solver, xs: Packed, ys: Packed) -> Any:
@@ -75,7 +78,11 @@ def all_at_once(solve: Solver, xs: Packed, ys: Packed) -> Any:
     return lax.map(lambda x: solve(x, ys, None), xs, batch_size=batch)
 
 
-def _in_blocks(array: Array, size: int) -> Array:
+def column_spans(xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Int32[Array, "x 2"]:
+    return jnp.tile(jnp.array([[0, len(ys.length)]], jnp.int32), (len(xs.length), 1)) if wanted is None else wanted
+
+
+def in_blocks(array: Array, size: int) -> Array:
     # Repeating the last series, rather than adding an empty one, leaves the block's band as narrow as it was.
     padding = [(0, -len(array) % size)] + [(0, 0)] * (array.ndim - 1)
     return jnp.pad(array, padding, mode="edge").reshape(-1, size, *array.shape[1:])

@@ -73,7 +73,7 @@ def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, ke
 
     def advance(older: Array, old: Array, new: Array, diagonal: Array, row: Array) -> Array:
         cost = _squared_gap(window(x, row), window(y, row - diagonal + (span + columns + 1)))
-        cost += cheapest_step(window(older, row), window(old, row + 1), window(old, row), soft=soft)
+        cost += cheapest_step(window(older, row), window(old, row + 1), window(old, row), soft=soft, least=_least)
         if band is not None:
             cost = jnp.where(band.holds(diagonal - 2 * row), cost, FAR)
         return lax.dynamic_update_slice_in_dim(new, cost, _unsigned((row + 1) * width), 0)
@@ -140,6 +140,11 @@ def _squared_gap(x: Float32[Array, "channels cells"], y: Float32[Array, "channel
         return squares.sum(axis=0)
     # Written out, the sum fuses with the rest of the cell; a reduction would not.
     return sum(squares[1:], start=squares[0])
+
+
+def _least(a: Array, b: Array) -> Array:
+    """The minimum as one CPU instruction: `jnp.minimum` also pays to propagate NaN."""
+    return jnp.where(a < b, a, b)
 
 
 def _unsigned(index: Array) -> Array:

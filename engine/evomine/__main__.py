@@ -1,0 +1,3 @@
+from evomine.cli.app import main
+
+main()

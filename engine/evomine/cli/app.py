@@ -1,0 +1,56 @@
+"""The entry point: commands, notices and the exit status."""
+
+import os
+import re
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from evomine.base.errors import InputError, Notice
+from evomine.base.version import __version__
+from evomine.cli import classify, demo, dtw, patterns, rules, summarize
+from evomine.cli.options import with_groups
+from evomine.display.escaping import printable
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
+for command in (summarize.summarize, classify.classify, patterns.patterns, rules.rules, dtw.dtw, demo.demo):
+    app.command()(with_groups(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"evomine {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _evomine(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Mine time series and tables for results that a person can read."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    if re.search(r"--device[ =]cpu", " ".join(arguments or sys.argv)):
+        os.environ.setdefault("JAX_PLATFORMS", "cpu")  # or JAX would claim most of a GPU's memory, and never use it
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments)
+        except (InputError, OSError, MemoryError) as error:
+            _say("error", error)
+            sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+    _say("note" if category is Notice else "warning", message)
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"evomine: {kind}: {printable(str(message) or type(message).__name__)}", file=sys.stderr)

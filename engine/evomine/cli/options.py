@@ -1,0 +1,91 @@
+"""The options that commands share, declared once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+import typer
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV or TSV file, or - for standard input.")]
+Population = Annotated[int | None, typer.Option(help="Candidates in each generation.", rich_help_panel="Search")]
+Generations = Annotated[int | None, typer.Option(help="How long to search.", rich_help_panel="Search")]
+LabelColumn = Annotated[
+    str | None, typer.Option(help="The labels' column: a name, a position from 0, or none.", rich_help_panel="Reading")
+]
+
+
+def _option(panel: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel)
+
+
+@dataclass
+class Group:
+    """Options that are passed on to a Python function under the same names."""
+
+    def chosen(self) -> dict[str, Any]:
+        return given(**asdict(self))
+
+
+@dataclass
+class Output(Group):
+    json: Annotated[bool, _option("Output", "Print JSON instead of a table.", "--json")] = False
+    out: Annotated[Path | None, _option("Output", "Also write the result to this file.")] = None
+
+
+@dataclass
+class Engine(Group):
+    profile: Annotated[str, _option("Search", "default or paper.")] = "default"
+    seed: Annotated[int, _option("Search", "The same seed repeats a result.")] = 0
+    device: Annotated[str, _option("Search", "auto, cpu or gpu.")] = "auto"
+
+
+@dataclass
+class Reading(Group):
+    na: Annotated[list[str] | None, _option("Reading", "A word or number that means missing. Repeatable.")] = None
+    decimal: Annotated[str | None, _option("Reading", "The decimal mark, . or , if the file leaves it open.")] = None
+    date_format: Annotated[str | None, _option("Reading", "Such as %d/%m/%Y.")] = None
+    timezone: Annotated[str | None, _option("Reading", "Such as Europe/Paris.")] = None
+    encoding: Annotated[str | None, _option("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+
+
+@dataclass
+class Series(Reading):
+    columns: Annotated[list[str] | None, _option("Series", "A column to analyse.", "--column")] = None
+    time: Annotated[str | None, _option("Series", "The time column, if it is not found.")] = None
+    id: Annotated[str | None, _option("Series", "A column that tells series apart.")] = None
+    start: Annotated[str | None, _option("Series", "The first date, or row.", "--from")] = None
+    end: Annotated[str | None, _option("Series", "The last date, or the row to stop before.", "--to")] = None
+    resample: Annotated[str | None, _option("Series", "Average over a period such as 1h, or so many rows.")] = None
+    transform: Annotated[str, _option("Series", "auto, none or log.")] = "auto"
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Leaves out what the user left out, so that defaults are stated once, in Python."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each parameter of a Group type as that group's options."""
+    parameters = inspect.signature(command).parameters.values()
+    groups = {
+        p.name: p.annotation for p in parameters if isinstance(p.annotation, type) and issubclass(p.annotation, Group)
+    }
+    flat = [p for p in parameters if p.name not in groups]
+    for group in groups.values():
+        hints = get_type_hints(group, include_extras=True)
+        flat += [
+            inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default, annotation=hints[f.name])
+            for f in fields(group)
+        ]
+
+    @wraps(command)
+    def flattened(**options: Any) -> None:
+        built = {name: group(**{f.name: options.pop(f.name) for f in fields(group)}) for name, group in groups.items()}
+        command(**built, **options)
+
+    flattened.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    flattened.__annotations__ = {p.name: p.annotation for p in flat}
+    return flattened

@@ -1,0 +1,41 @@
+"""Estimates how often a series repeats itself."""
+
+import numpy as np
+from jaxtyping import Float64
+from scipy import fft
+from scipy.ndimage import uniform_filter1d
+
+Samples = Float64[np.ndarray, " samples"]
+
+_LAGS = np.arange(7, 34)
+_DRIFT_WINDOW = 65
+_LEAST_REPEATS = 4
+
+
+def main_period(values: Samples) -> float:
+    """The shortest lag at which the series clearly repeats or, if there is none, a fiftieth of its length.
+
+    Each octave is judged without the slower drift, by the autocorrelation of the values plus that of their
+    activity. Activity finds events, such as heartbeats, whose shapes vary; and the sum peaks at no half period.
+    """
+    fallback = float(np.clip(len(values) / 50, 16, 400))
+    peaks: list[tuple[float, float]] = []
+    scaled, stride = (values - values.min()) / (np.ptp(values) or 1), 1
+    while len(scaled) >= _LEAST_REPEATS * _LAGS[0]:
+        activity = uniform_filter1d(np.abs(np.diff(scaled, append=scaled[-1])), 3)
+        score = _autocorrelation(scaled) + _autocorrelation(activity)
+        for lag in _LAGS[((16 if stride > 1 else 0) <= _LAGS) & (len(scaled) >= _LAGS * _LEAST_REPEATS)]:
+            above_chance = score[lag] > 0.1 + 2.5 * (lag / len(scaled)) ** 0.5
+            if above_chance and score[lag - 1] < score[lag] >= score[lag + 1]:
+                peaks.append((float(lag * stride), score[lag]))
+        scaled, stride = scaled[: len(scaled) // 2 * 2].reshape(-1, 2).mean(axis=1), 2 * stride
+    best = max((score for _, score in peaks), default=0)
+    return next((lag for lag, score in peaks if score >= 0.6 * best), fallback)
+
+
+def _autocorrelation(values: Samples) -> Samples:
+    swings = values - uniform_filter1d(values, _DRIFT_WINDOW)
+    swings = np.clip(swings, *np.quantile(swings, [0.02, 0.98]))  # so that no artefact outweighs the rest
+    size = fft.next_fast_len(len(values) + _LAGS[-1] + 2)
+    products = fft.irfft(np.abs(fft.rfft(swings - swings.mean(), size)) ** 2, size)
+    return products / products[0] if products[0] > 1e-20 else np.zeros(size)
