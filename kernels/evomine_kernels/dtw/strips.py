@@ -55,7 +55,11 @@ def _sweep(data: Operands, edge: Any, row: Array, group: Array, strip: int, soft
         band_limits(x_length, longest, data.radius[0])[1],
     )
     strips = lax.div(x_length + (strip - 1), jnp.int32(strip))
-    far = plgpu.layout_cast(jnp.full(lanes, FAR, jnp.float32), plgpu.Layout.WG_STRIDED((lanes,), 1))
+    layout = plgpu.Layout.WG_STRIDED((lanes,), 1)
+    far = plgpu.layout_cast(jnp.full(lanes, FAR, jnp.float32), layout)
+
+    def everywhere(index: Array) -> Array:
+        return plgpu.layout_cast(jnp.full(lanes, index), layout)
 
     def before_first_column(i: Array) -> Array:
         return far * (i != -1).astype(jnp.float32)
@@ -78,7 +82,7 @@ def _sweep(data: Operands, edge: Any, row: Array, group: Array, strip: int, soft
         def walk_column(j: Array, carry: Any) -> Any:
             corner, left, (above, shapes), result = carry
             ahead = fetch(j + 1)  # asked for now, it arrives while this column is computed
-            above = jnp.where(j < written, above, far)
+            above = jnp.where(everywhere(j) < written, above, far)
             y = [shape * y_gain + shift for shape, shift in zip(shapes, y_shifts, strict=True)]
             up, column = above, []
             for k in range(strip):
@@ -92,7 +96,7 @@ def _sweep(data: Operands, edge: Any, row: Array, group: Array, strip: int, soft
             edge[j] = up
             return above, column, ahead, jnp.where(y_length == j + 1, up, result)
 
-        corner = jnp.where(first > 0, edge[jnp.maximum(first - 1, 0)], before_first_column(top - 1))
+        corner = jnp.where(everywhere(first) > 0, edge[jnp.maximum(first - 1, 0)], before_first_column(top - 1))
         start = (corner, [before_first_column(top + k) for k in range(strip)], fetch(first), result)
         return stop, lax.fori_loop(first, stop, walk_column, start)[-1]
 

@@ -1,0 +1,254 @@
+#!/usr/bin/env python3
+"""Compares every kernel and method on JAX's default device with the CPU's answer, and times both.
+
+Runs from a checkout, with no install. The exit status is 1 if any answer differs.
+"""
+
+import argparse
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT / "engine"), str(ROOT / "kernels")]
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import evomine as em
+from evomine import evolution, kernels
+from evomine.base.devices import core_count, current_device, device_name
+from evomine.data import simulated
+from evomine_kernels.dtw.fused import Tuning, can_fuse, fused_matrix
+from evomine_kernels.dtw.pairs import as_packed
+
+Job = tuple[Callable[[], Any], float]  # a call, and the work that it does
+
+
+class Check(NamedTuple):
+    """A larger job begins with a smaller one's input, so the CPU's answer is a corner of the device's."""
+
+    name: str
+    unit: str
+    job: Callable[[int], Job]
+    sizes: tuple[int, int, int]  # quick, on a CPU, on an accelerator
+    tolerance: float = 1e-4
+
+
+def draws(seed: int, *shape: int) -> np.ndarray:
+    return np.random.default_rng(seed).random(shape)
+
+
+def on_device(function: Callable[..., Any], *arrays: Any) -> Callable[[], Any]:
+    return partial(function, *jax.device_put(arrays, current_device()))
+
+
+def dtw_job(measure: Callable[..., Any], count: int, *, channels: int = 1, ragged: bool = False, **options: Any) -> Job:
+    length, radius = 256, options.get("radius")
+    X, Y = (draws(seed, count, length, channels).cumsum(axis=1) % 4 for seed in (0, 1))
+    if ragged:
+        X, Y = ([series[: 30 + 37 * index % 227] for index, series in enumerate(side)] for side in (X, Y))
+    cells = (
+        sum(map(len, X)) * sum(map(len, Y))
+        if radius is None
+        else count**2 * (length * (2 * radius + 1) - radius * (radius + 1))
+    )
+    return partial(measure, X, Y, **options), cells
+
+
+def kernel_dtw_job(kernel: Callable[..., Any], count: int) -> Job:
+    return on_device(kernel, *(draws(seed, count, 256) for seed in (0, 1))), count**2 * 256**2
+
+
+def subsequence_job(count: int) -> Job:
+    match = on_device(kernels.subsequence_matches, draws(0, count, 32), draws(1, count, 128))
+    return lambda: match().distance, count**2 * 32 * 128
+
+
+def paths_job(count: int) -> Job:
+    x, Y = np.floor(8 * draws(0, 128)), np.floor(8 * draws(1, count, 128))
+    return on_device(kernels.warping_paths, x, Y), count * 128**2
+
+
+def summary_job(count: int) -> Job:
+    labels = (draws(0, count, 5) * [3, 20, 20, 20, 20]).astype(np.int32)
+    sentences = kernels.Sentences(labels[:, 0], labels[:, 1:3], labels[:, 3:])
+    quantifiers = np.array([[0, 0, 0.2, 0.4], [0.2, 0.4, 0.55, 0.75], [0.55, 0.75, 1, 1]])
+    memberships = np.clip(3 * draws(1, 20, 1000) - 1, 0, 1)
+    return on_device(kernels.summary_measures, sentences, memberships, draws(2, 20), quantifiers), count
+
+
+def wpaad_job(count: int) -> Job:
+    classes = (5 * draws(2, 384)).astype(np.int32)
+    return on_device(kernels.wpaad_loo_error, draws(0, count, 16), draws(1, 384, 16), classes), count
+
+
+def rules_job(count: int) -> Job:
+    index = kernels.index_rows((256 * draws(0, 20_000, 12)).astype(np.int32), 256)
+    role, low, width = np.moveaxis((draws(1, count, 12, 3) * [8, 100, 156]).astype(np.int32), -1, 0)
+    return on_device(kernels.rule_counts, index, np.where(role < 3, role, 0), low, low + width), count
+
+
+@jax.jit
+@jax.vmap
+def ranks_and_crowding(points: jax.Array) -> tuple[jax.Array, jax.Array]:
+    ranks = kernels.pareto_ranks(points)
+    return ranks, kernels.crowding_distance(points, ranks)
+
+
+def pareto_job(count: int) -> Job:
+    return on_device(ranks_and_crowding, draws(0, count, 512, 3)), count
+
+
+def sphere(x: jax.Array) -> jax.Array:
+    return ((x - 0.3) ** 2).sum()
+
+
+def two_spheres(x: jax.Array) -> jax.Array:
+    return jnp.stack([sphere(x), sphere(x - 0.2)])
+
+
+def search_job(algorithm: evolution.AbstractAlgorithm, count: int) -> Job:
+    """Runs over many seeds, each of which must end near the optimum of 0."""
+
+    def best(seed: jax.Array) -> jax.Array:
+        fitness = two_spheres if algorithm.multi_objective else sphere
+        return evolution.minimize(fitness, evolution.Box(0, 1, 5), algorithm, seed=seed).best_fitness.min()
+
+    return on_device(jax.jit(jax.vmap(best)), np.arange(count)), count
+
+
+def summarize_job(days: int) -> Job:
+    series = simulated.room_temperature(days=days)
+    return lambda: em.summarize(series).table.sort_values("text")[["truth", "covering"]].to_numpy(), 1
+
+
+def classify_job(count: int) -> Job:
+    X, y = simulated.labelled_curves(count=count)
+    return lambda: np.array([(model := em.WPAAClassifier().fit(X, y)).train_error_, model.score(X, y)]), 1
+
+
+def patterns_job(count: int) -> Job:
+    series = simulated.recurring_shapes(count=count)
+    return lambda: em.find_patterns(series, count=2).table[["share", "similarity"]].mean().to_numpy(), 1
+
+
+def mine_rules_job(rows: int) -> Job:
+    table = simulated.bike_hires(rows=rows)
+    return lambda: em.mine_rules(table).table[["support", "confidence", "interestingness"]].max().to_numpy(), 1
+
+
+def checks() -> Iterator[Check]:
+    hard, soft = partial(dtw_job, em.dtw_matrix), partial(dtw_job, em.soft_dtw_matrix)
+    yield Check("em.dtw_matrix", "cells", hard, (5, 512, 4096))
+    yield Check("em.dtw_matrix, radius 25", "cells", partial(hard, radius=25), (5, 512, 4096))
+    yield Check("em.dtw_matrix, ragged", "cells", partial(hard, ragged=True), (5, 512, 4096))
+    yield Check("em.dtw_matrix, 6 channels", "cells", partial(hard, channels=6), (5, 256, 2048))
+    yield Check("em.soft_dtw_matrix", "cells", partial(soft, gamma=0.01), (5, 128, 4096))
+    yield Check("kernels.dtw_matrix", "cells", partial(kernel_dtw_job, kernels.dtw_matrix), (0, 64, 4096))
+    yield Check("kernels.soft_dtw_matrix", "cells", partial(kernel_dtw_job, kernels.soft_dtw_matrix), (0, 32, 4096))
+    yield Check("kernels.subsequence_matches", "cells", subsequence_job, (4, 128, 1024))
+    yield Check("kernels.warping_paths", "cells", paths_job, (2, 16, 4096), 0)
+    yield Check("kernels.summary_measures", "sentences", summary_job, (64, 4096, 2**20))
+    yield Check("kernels.wpaad_loo_error", "evaluations", wpaad_job, (4, 48, 4096), 0.003)
+    yield Check("kernels.rule_counts", "rules", rules_job, (16, 1024, 2**18), 0)
+    yield Check("pareto_ranks, crowding_distance", "sorts", pareto_job, (1, 16, 2048))
+    for algorithm in (
+        evolution.GA(),
+        evolution.DE(),
+        evolution.CGA(),
+        evolution.BacterialForaging(),
+        evolution.NSGA2(),
+    ):
+        name = type(algorithm).__name__
+        yield Check(f"evolution.{name}", "runs", partial(search_job, algorithm), (2 * (name == "DE"), 16, 4096), 0.02)
+    yield Check("em.summarize", "runs", summarize_job, (10, 300, 300), 0.01)
+    yield Check("em.WPAAClassifier", "runs", classify_job, (12, 300, 300), 0.08)
+    yield Check("em.find_patterns", "runs", patterns_job, (12, 400, 400), 0.05)
+    yield Check("em.mine_rules", "runs", mine_rules_job, (100, 20_000, 20_000), 0.08)
+
+
+def measure(job: Job, repeats: int) -> tuple[list[np.ndarray], float]:
+    """The answer, and the best rate once compiled."""
+    call, work = job
+    answer, seconds = jax.block_until_ready(call()), []
+    while len(seconds) < repeats and sum(seconds) < 2:
+        started = time.perf_counter()
+        jax.block_until_ready(call())
+        seconds.append(time.perf_counter() - started)
+    return [np.asarray(leaf, float) for leaf in jax.tree.leaves(answer)], work / min(seconds)
+
+
+def difference(expected: np.ndarray, found: np.ndarray) -> float:
+    """Relative above 1 and absolute below."""
+    found = found[tuple(map(slice, expected.shape))]
+    same = (expected == found) | (np.isnan(expected) & np.isnan(found))
+    with np.errstate(invalid="ignore"):
+        return float(np.where(same, 0, np.abs(found - expected) / np.maximum(np.abs(expected), 1)).max())
+
+
+def rate_text(rate: float) -> str:
+    power = int(np.clip(np.log10(rate) // 3, 0, 4))
+    return f"{rate / 1000**power:.3g} {' kMGT'[power]}".strip()
+
+
+def run_check(check: Check, quick: bool) -> tuple[bool, str]:
+    small = check.sizes[0 if quick else 1]
+    large = small if quick or current_device().platform == "cpu" else check.sizes[2]
+    repeats = 1 if quick else 5
+    with jax.default_device(jax.devices("cpu")[0]):
+        expected, cpu_rate = measure(job := check.job(small), repeats)
+    found, rate = measure(job if current_device().platform == "cpu" else check.job(large), repeats)
+    worst = float(np.max([difference(*pair) for pair in zip(expected, found, strict=True)]))
+    passed = worst <= check.tolerance
+    figures = f"{worst:>9.1e} {large:>9,} {rate_text(cpu_rate):>8} {rate_text(rate):>8} {rate / cpu_rate:>8.1f}"
+    return passed, f"{'ok' if passed else 'DIFFERS':<8}{figures}  {check.unit}/s"
+
+
+def sweep_tunings() -> None:
+    series = [as_packed(jnp.asarray(draws(seed, 2048, 256)), None) for seed in (0, 1)]
+    print("\nFused DTW, 2,048 × 2,048 series of 256, in cells/s")
+    for tuning in (Tuning(strip, 132 * per_core) for strip in (16, 32, 64) for per_core in (4, 8, 16)):
+        jobs = (
+            jax.jit(partial(fused_matrix, gamma=gamma, radius=None, wanted=None, tuning=tuning))
+            for gamma in (None, 1.0)
+        )
+        hard, soft = (rate_text(measure((partial(job, *series), 2048**2 * 256**2), 3)[1]) for job in jobs)
+        print(f"{tuning}: hard {hard}, soft {soft}", flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="tiny inputs; the rates mean nothing")
+    parser.add_argument("--only", default="", help="run the checks whose name holds this text")
+    parser.add_argument("--sweep", action="store_true", help="also time the fused DTW kernel's settings")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", em.Notice)
+    started, failures = time.perf_counter(), 0
+    print(
+        f"{device_name()} against {core_count()} CPU cores; JAX {jax.__version__}; fused DTW {'on' if can_fuse(1) else 'off'}"
+    )
+    print(f"{'':<33}{'answer':<8}{'off by':>9} {'size':>9} {'CPU':>8} {'device':>8} {'ratio':>8}")
+    for check in checks():
+        if options.only in check.name and (check.sizes[0] or not options.quick):
+            try:
+                passed, line = run_check(check, options.quick)
+            except Exception as error:  # one broken kernel must not hide the others
+                traceback.print_exc(limit=-3)
+                passed, line = False, f"FAILED  {type(error).__name__}"
+            failures += not passed
+            print(f"{check.name:<33}{line}", flush=True)
+    if options.sweep and can_fuse(1):
+        sweep_tunings()
+    print(f"{failures} failed, in {time.perf_counter() - started:.0f} s")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
