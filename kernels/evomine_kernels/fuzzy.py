@@ -7,8 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
+
+from evomine_kernels.platform import by_platform
 
 TNorm = Literal["min", "product", "lukasiewicz"]
 NO_LABEL = -1
@@ -77,9 +80,13 @@ def summary_measures(
         q, s = (reduce(both, (degrees[label] for label in side), degrees[NO_LABEL]) for side in labels)
         return jnp.stack([(term * weight).sum() for term in (both(q, s), q, (q > 0) & (s > 0), q > 0)])
 
-    agreeing, qualified, covered, touched = jax.lax.map(
-        sums, (sentences.qualifier, sentences.summariser), batch_size=64
-    ).T
+    def in_batches(floats: int) -> Array:
+        size = int(np.clip(floats // len(weight), 1, len(sentences.quantifier)))
+        return jax.lax.map(sums, (sentences.qualifier, sentences.summariser), batch_size=size).T
+
+    agreeing, qualified, covered, touched = by_platform(
+        cpu=partial(in_batches, 2**16), accelerator=partial(in_batches, 2**26)
+    )
     covering = covered / touched
     expected = (((degrees > 0) * weight[None, :]).sum(axis=1) / weight.sum())[sentences.summariser].prod(axis=1)
     labels = jnp.concatenate([sentences.qualifier, sentences.summariser], axis=1)

@@ -47,6 +47,8 @@ def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> It
     longest = length_bucket(int(max(x_lengths.max(), y_lengths.max())))
     # A small job is padded to its longest series, which costs less than compiling for a second length.
     least = longest if len(x_lengths) * len(y_lengths) * longest <= _SMALL_JOB_SAMPLES else 1
+    if not on_cpu:  # the fused kernel never touches padding
+        least = max(least, min(longest, 512))
     y_groups = _by_length(y_lengths, least)
     for x_bucket, xs in _by_length(x_lengths, least).items():
         for y_bucket, ys in y_groups.items():

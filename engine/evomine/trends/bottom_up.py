@@ -24,13 +24,14 @@ def bottom_up(
     run = np.repeat(np.arange(len(run_edges) - 1), np.diff(run_edges))
     starts = np.flatnonzero((np.arange(len(values)) - run_edges[run]) % 2 == 0)
     segments = Moments.of(clock, values, starts)
+    negligible = _NEGLIGIBLE * min(max_error, np.ptp(values) ** 2) + 1e-300
     while len(starts) > 1:
         unions = segments.take(np.s_[:-1]).joined(segments.take(np.s_[1:]))
         cost = unions.residual
         allowed = (cost <= max_error) & (run[starts[:-1]] == run[starts[1:]])
         if not allowed.any():
             break
-        grade = np.floor(np.log2(cost + _NEGLIGIBLE * max_error + 1e-300) * _GRADES_PER_DOUBLING)
+        grade = np.floor(np.log2(cost + negligible) * _GRADES_PER_DOUBLING)
         priority = np.pad(np.where(allowed, grade + _scramble(starts[1:]), np.inf), 1, constant_values=np.inf)
         merged = np.flatnonzero((priority[1:-1] < priority[:-2]) & (priority[1:-1] <= priority[2:]))
         for column, union in zip(segments, unions, strict=True):

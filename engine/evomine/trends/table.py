@@ -39,7 +39,7 @@ def series_to_segment(data: Any, max_error: float | None, options: SeriesOptions
 
 def trend_starts(series: LongSeries, max_error: float | None) -> Int[np.ndarray, " trends"]:
     values = series.analysed - series.analysed.min()
-    scale = values.max() or 1.0
+    scale = float(values.max()) or 1.0
     tolerance = _tolerance(values / scale) if max_error is None else max_error / scale / scale
     return bottom_up(series.clock / series.step, values / scale, series.run_edges, tolerance)
 

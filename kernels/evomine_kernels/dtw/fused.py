@@ -19,8 +19,13 @@ _EDGE_BYTES = 2**31
 
 
 class Tuning(NamedTuple):
-    strip_floats: int = 32  # rows × channels of x that a lane keeps in registers
-    blocks: int = 132 * 8
+    strip_floats: int  # rows × channels of x that a lane keeps in registers
+    blocks: int = 132 * 8  # eight for each of an H100's multiprocessors
+
+    @staticmethod
+    def best(rows: int, *, soft: bool, banded: bool) -> "Tuning":
+        """From `scripts/gpu_check.py --sweep`. A tall strip saves memory traffic, but overhangs a band's edges."""
+        return Tuning(16 if soft or banded else 64 if rows >= 256 else 32)
 
 
 def can_fuse(channels: int) -> bool:
@@ -41,14 +46,14 @@ def fused_matrix(
     gamma: Float[Array, ""] | None,
     radius: Int32[Array, ""] | None,
     wanted: Int32[Array, "x 2"] | None,
-    tuning: Tuning = Tuning(),  # noqa: B008
+    tuning: Tuning | None = None,
     **launch: Any,
 ) -> Float[Array, "x y"]:
     from jax.experimental.pallas import mosaic_gpu as plgpu
 
     from evomine_kernels.dtw.strips import Operands, sweep_pairs
 
-    (x_count, _, channels), (y_count, columns, _) = xs.shape.shape, ys.shape.shape
+    (x_count, rows, channels), (y_count, columns, _) = xs.shape.shape, ys.shape.shape
     lanes = jax.tree.map(lambda a: in_blocks(a, LANES).reshape(-1, *a.shape[1:]), ys)
     scale = jax.vmap(pair_scale, in_axes=(0, None, None))(xs, lanes, gamma)
     y_lengths = lanes.length.reshape(-1, LANES)
@@ -65,6 +70,7 @@ def fused_matrix(
         spans=column_spans(xs, ys, wanted).astype(jnp.int32),
         radius=jnp.full(1, 0 if radius is None else radius, jnp.int32),
     )
+    tuning = tuning or Tuning.best(rows, soft=gamma is not None, banded=radius is not None)
     blocks = max(1, min(tuning.blocks, x_count * groups, _EDGE_BYTES // (4 * LANES * (columns + 1))))
     strip = max(4, tuning.strip_floats // channels)
     kernel = plgpu.kernel(

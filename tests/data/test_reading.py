@@ -1,0 +1,234 @@
+"""A file as people save it gives the clean file's table, or a message that names the cause."""
+
+import gzip
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import evomine as em
+from evomine.data import text
+
+TIMES = pd.date_range("2024-01-11 06:30", periods=6, freq="17h")
+TABLE = pd.DataFrame(
+    {
+        "time": TIMES,
+        "débit": [1234.5, 0.25, -3.0, 1000000.125, 7.0, 0.1],
+        "site": ["Köln", "São Paulo", "Köln", "a b", "Köln", "a b"],
+    }
+)
+CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
+
+
+def saved(sep=",", **options):
+    return TABLE.to_csv(index=False, sep=sep, lineterminator="\n", **options)
+
+
+def grouped(group, decimal):
+    return lambda value: f"{value:_}".replace(".", decimal).replace("_", group)
+
+
+def assert_same(found, expected=TABLE):
+    assert list(found.columns) == list(expected.columns)
+    assert found.to_dict("list") == expected.to_dict("list")
+
+
+VARIANTS = {
+    "clean": CLEAN,
+    "tabs": saved("\t"),
+    "pipes": saved("|"),
+    "semicolons and decimal commas": saved(";", decimal=","),
+    "quoted decimal commas": saved(float_format=grouped("", ",")),
+    "thousands commas": saved(float_format=grouped(",", ".")),
+    "thousands points": saved(";", float_format=grouped(".", ",")),
+    "thousands spaces": saved(";", float_format=grouped("\xa0", ",")),
+    "a minus sign": CLEAN.replace("-3", "−3"),
+    "all quoted": saved(quoting=1),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "a byte-order mark": "\ufeff" + CLEAN,
+    "titles": "Flow report\nExported 2024-02-01, by the county, in draft\n\n" + CLEAN,
+    "padded titles": "Flow report,,\n,,\n" + CLEAN,
+    "excel's hint": "sep=;\n" + saved(";"),
+    "comments": "# one, two\n" * 300 + CLEAN,
+    "units": CLEAN.replace("site\n", "site\n(UTC),(l/s),\n"),
+    "blank rows": CLEAN.replace("Köln\n", "Köln\n\n,,\n"),
+    "a footer": CLEAN + "\nSource: the county\n",
+    "a total": CLEAN + "Total,1001238.975,\n",
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "trailing delimiters under the header": CLEAN.replace("\n", ",\n").replace("site,", "site"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "day first": saved(date_format="%d/%m/%Y %H:%M"),
+    "month first": saved(date_format="%m/%d/%Y %I:%M %p"),
+    "dotted": saved(date_format="%d.%m.%y %H:%M:%S"),
+    "month names": saved(date_format="%d %b %Y %H:%M"),
+    "long month names": saved(date_format="%B %d, %Y %H:%M"),
+    "iso": saved(date_format="%Y-%m-%dT%H:%M:%S.000"),
+}
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_variants_read_as_the_clean_file(write, content):
+    assert_same(em.read_table(write(content)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_common_encodings_need_no_option(write, encoding):
+    assert_same(em.read_table(write(CLEAN, encoding=encoding)))
+
+
+def test_gzip_and_a_named_encoding(write):
+    assert_same(em.read_table(write(gzip.compress(CLEAN.encode("cp850")), "t.csv.gz"), encoding="cp850"))
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1.5,2\n3,4\n", {"column 1": [1.5, 3], "column 2": [2, 4]}),
+        ("  1.0e+000  2\n  3  4\n", {"column 1": [1, 3], "column 2": [2, 4]}),
+        ("mv\n-0,245\n1\n1,5\n", {"mv": [-0.245, 1, 1.5]}),
+        ("-0,245\n1,25\n", {"column 1": [-0.245, 1.25]}),
+        ('a,b\n"1",5,6\n"2",7,8\n', {"row": [1, 2], "a": [5, 7], "b": [6, 8]}),
+        ("a,a\n1,2\n", {"a": [1], "a (2)": [2]}),
+        ("#,x\n1,2\n2,3\n", {"#": [1, 2], "x": [2, 3]}),
+        ("0,1,2\n.5,1,2\n1,2,3\n", {"0": [0.5, 1], "1": [1, 2], "2": [2, 3]}),
+        ("a,b\nred,big\nblue,None\n", {"a": ["red", "blue"], "b": ["big", "None"]}),
+        ("price,share\n$1.50,10%\n($2.00),20%\n", {"price": [1.5, -2], "share": [10, 20]}),
+        ("x\n0.1234567890123456789\n1e-320\n", {"x": [0.1234567890123456789, 1e-320]}),
+    ],
+)
+def test_layouts(write, content, expected):
+    assert em.read_table(write(content)).to_dict("list") == expected
+
+
+def test_missing_values_get_one_notice_and_zeros_are_data(write):
+    with pytest.warns(em.Notice, match=r"5 value\(s\) are missing") as notices:
+        table = em.read_table(write("a,b\n0,1\nEqp,2\n?,3\n-9999,4\n,5\n7,6\n8,7\n"), na=8)
+    assert len(notices) == 1
+    np.testing.assert_array_equal(table["a"], [0, *[np.nan] * 4, 7, np.nan])
+
+
+def test_a_sentinel_among_its_like_is_data(write):
+    assert em.read_table(write("a\n5000\n9999\n12000\n"))["a"].tolist() == [5000, 9999, 12000]
+
+
+def test_a_blank_line_in_one_column_is_a_missing_value(write):
+    np.testing.assert_array_equal(em.read_table(write("a\n1\n2\n\n4\n\n"))["a"], [1, 2, np.nan, 4])
+
+
+def test_offsets_and_clock_changes(write):
+    instants = pd.date_range("2023-10-28 23:00", periods=5, freq="h", tz="UTC")
+    local = instants.tz_convert("Europe/Paris")
+    for written, options in (
+        (local.astype(str), {}),
+        (local.tz_localize(None).astype(str), {"timezone": "Europe/Paris"}),
+    ):
+        path = write("t,x\n" + "".join(f"{time},1\n" for time in written))
+        assert em.read_series(path, **options).index.tolist() == instants.tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,time,x\n2024-01-31,23:00,1\n2024-02-01,01:30,2\n",
+        "timestamp,x\n1706742000,1\n1706751000,2\n",
+        "time,x\n1706742000000,1\n1706751000000,2\n",
+    ],
+)
+def test_other_spellings_of_the_time_axis(write, content):
+    series = em.read_series(write(content))
+    assert series.index.strftime("%m-%d %H:%M").tolist() == ["01-31 23:00", "02-01 01:30"]
+    assert list(series.columns) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "settled"),
+    [
+        (
+            "t,x\n01/02/2024,1\n02/02/2024,2\n",
+            "both day-first and month-first.*--date-format",
+            {"date_format": "%d/%m/%Y"},
+            pd.Timestamp("2024-02-01"),
+        ),
+        ("a;b\n1.234;1\n567;2\n", "'1.234' in column 'a'.*--decimal", {"decimal": ","}, 1234),
+        ("a\tb\n1,234\t1\n567\t2\n", "'1,234' in column 'a'.*--decimal", {"decimal": ","}, 1.234),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(write, content, message, options, settled):
+    with pytest.raises(em.InputError, match=message):
+        em.read_table(write(content))
+    assert em.read_table(write(content), **options).iloc[0, 0] == settled
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no data"),
+        ("a,b\n", "no rows"),
+        (bytes(range(256)), "not UTF-8"),
+        ("a,b\n" + "1,2\n" * 300 + "1,2,3\n", "line 302 has 3 fields"),
+        ("a,b\n1,2\n1,2\n3,4,5\n1,2\n", "the header has 2 names"),
+        ('a,b\n1,2\n3,"4\n', "quote"),
+        ("t,x\n13/01/2024,1\n01/14/2024,2\n", "mixes day-first and month-first"),
+        ("a;b\n1,5;1\n2.5;2\n", "decimal mark"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(write, content, message):
+    with pytest.raises(em.InputError, match=rf"data\.csv: .*{message}"):
+        em.read_table(write(content))
+
+
+def test_missing_unsupported_and_oversized_files(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 100)
+    for path, message in [
+        (tmp_path / "none.csv", "No such file"),
+        (tmp_path, "cannot be read"),
+        (write("x", "book.xlsx"), "not supported"),
+        (write("1\n" * 99), "limit"),
+        (write(gzip.compress(b"1\n" * 999), "bomb.gz"), "limit"),
+    ]:
+        with pytest.raises(em.InputError, match=message):
+            em.read_table(path)
+
+
+PIECES = [
+    "1",
+    "2.5",
+    "3,5",
+    "-",
+    "a",
+    "Total",
+    "2024-01-13",
+    "12:00",
+    "NaN",
+    '"',
+    "#",
+    ",",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\n",
+    "\n",
+    "\n",
+]
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_any_text_gives_a_table_or_an_input_error(write, content):
+    with suppress(em.InputError):
+        assert 0 < len(em.read_series(write(content))) <= len(re.findall("\n", content)) + 1
+    with suppress(em.InputError):
+        assert all(np.isfinite(series).all() for series in em.read_collection(write(content)).series)
+
+
+def test_real_files_with_quirks(data):
+    office = em.read_series(data / "sensors/occupancy_datatraining.txt")
+    assert (office.index[0], office["Temperature"].iloc[0]) == (pd.Timestamp("2015-02-04 17:51"), 23.18)
+    river = em.read_series(next(data.glob("rivers/Wildcat*")))["Discharge, cubic feet per second (Mean)"]
+    assert (len(river), river.isna().sum()) == (24_030, 63)

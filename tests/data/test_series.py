@@ -1,0 +1,96 @@
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+import pytest
+
+import evomine as em
+from evomine.data.options import SeriesOptions
+from evomine.data.series import all_series
+
+DAYS = pd.date_range("2024-01-30", periods=6)
+VALUES = [1.5, 3, 2, 5, 4, 6]
+
+
+def prepared(data, **options):
+    return all_series(data, SeriesOptions(**options))
+
+
+@pytest.mark.parametrize(
+    "data", [VALUES, np.array(VALUES, np.float16), jnp.array(VALUES), pd.Series(VALUES, range(10, 16)), np.c_[VALUES]]
+)
+def test_any_container_is_one_series_placed_by_row(data):
+    (series,) = prepared(data)
+    assert (series.name, series.values.tolist(), series.first_row.tolist()) == ("series", VALUES, list(range(6)))
+
+
+def test_only_informative_numeric_columns_are_series():
+    frame = pd.DataFrame({"when": DAYS, "n": range(6), "x": VALUES, "on": [0, 1] * 3, "same": 2, "note": "a"})
+    with pytest.warns(em.Notice, match=r"'n' \(row numbers\), 'on' \(two-valued\), 'same' \(constant\), 'note'"):
+        (series,) = prepared(frame)
+    assert (series.name, series.unit, series.step) == ("x", "seconds", 86400)
+    assert [series.name for series in prepared(frame, columns=["on"])] == ["on"]
+
+
+def test_unsorted_and_repeated_times_keep_their_rows():
+    with pytest.warns(em.Notice, match="1 repeated"):
+        (series,) = prepared(pd.Series([30, 10, 20, 22], DAYS[[2, 0, 1, 1]]))
+    assert series.values.tolist() == [10, 21, 30]
+    assert (series.first_row.tolist(), series.last_row.tolist()) == ([1, 2, 0], [1, 3, 0])
+
+
+@pytest.mark.parametrize("sites", [["north", "south"], [17, 42]])
+def test_an_id_column_keeps_series_apart(sites):
+    north, south = prepared(pd.DataFrame({"day": DAYS.repeat(2), "site": sites * 6, "x": np.arange(12) / 2}))
+    assert (north.name, south.name) == (f"x [{sites[0]}]", f"x [{sites[1]}]")
+    assert south.first_row.tolist() == [1, 3, 5, 7, 9, 11]
+
+
+def test_a_weekend_is_no_gap_but_a_month_is():
+    days = pd.bdate_range("2024-01-01", "2024-03-01").append(pd.bdate_range("2024-04-01", "2024-05-01"))
+    assert prepared(pd.Series(np.sin(np.arange(len(days))), days))[0].run_edges.tolist() == [0, 45, len(days)]
+
+
+@pytest.mark.parametrize(
+    ("index", "options", "values", "rows"),
+    [
+        (DAYS, {"start": "2024-01-31", "end": "2024-02-02"}, [3, 2, 5], [1, 2, 3]),
+        (DAYS + pd.Timedelta(hours=23), {"end": "2024-01"}, [1.5, 3], [0, 1]),
+        (DAYS.tz_localize("Asia/Tokyo"), {"start": "2024-02-03"}, [4, 6], [4, 5]),
+        (DAYS, {"resample": "1MS"}, [2.25, 4.25], [0, 2]),
+        (None, {"start": "2", "end": "4"}, [2, 5], [2, 3]),
+        (None, {"resample": "2"}, [2.25, 3.5, 5], [0, 2, 4]),
+    ],
+)
+def test_periods_and_resampling(index, options, values, rows):
+    (series,) = prepared(pd.Series(VALUES, index), **options)
+    assert (series.values.tolist(), series.first_row.tolist()) == (values, rows)
+
+
+def test_a_skewed_series_gets_a_zero_safe_log_scale(rng):
+    flow = np.append(rng.lognormal(0, 1.5, 500), 0)
+    with pytest.warns(em.Notice, match="log scale"):
+        (series,) = prepared(flow)
+    np.testing.assert_allclose(series.in_user_units(series.analysed), flow, atol=1e-12)
+    assert prepared(flow, transform="none")[0].log_offset is None
+    assert prepared(rng.normal(20, 1, 500))[0].log_offset is None
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ([], {}, "empty"),
+        ([np.nan] * 3, {}, "no values"),
+        (np.zeros((2, 2, 2)), {}, "one or two dimensions"),
+        (["a", "b"], {}, "no column holds a numeric series"),
+        ([1j, 2j], {}, "complex"),
+        ({"a": VALUES}, {"columns": "b"}, "no column 'b'"),
+        ([-1, 2, 3], {"transform": "log"}, "negative values"),
+        (pd.Series(VALUES, DAYS), {"start": "2030"}, "no rows lie in the period"),
+        (pd.Series(VALUES, DAYS), {"start": "01/02/2024"}, "must be a date such as"),
+        (pd.Series(VALUES, DAYS), {"resample": "often"}, "resample must be a period"),
+        (pd.Series(VALUES, DAYS), {"timezone": "Mars/Base"}, "unknown time zone"),
+    ],
+)
+def test_bad_input_is_named(data, options, message):
+    with pytest.raises(em.InputError, match=message):
+        prepared(data, **options)
