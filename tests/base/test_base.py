@@ -41,12 +41,13 @@ def test_importing_is_light_and_changes_nothing():
 import os, random, sys
 import evomine, evomine.cli.app
 assert not {"jax", "pandas", "numpy"} & set(sys.modules)
-import jax, numpy, sklearn
+import equinox, jax, numpy, pandas, sklearn
 state = lambda: (dict(jax.config.values), dict(os.environ), random.getstate(), numpy.random.get_state()[1].tolist())
 before = state()
 for name in evomine.__all__:
     getattr(evomine, name)
 after = state()
-assert before[1:] == after[1:] and before[0].items() <= after[0].items()
+assert before[1:] == after[1:]
+assert all(after[0][name] == value for name, value in before[0].items())
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -56,6 +56,13 @@ VARIANTS = {
     "excel's hint": "sep=;\n" + saved(";"),
     "comments": "# one, two\n" * 300 + CLEAN,
     "units": CLEAN.replace("site\n", "site\n(UTC),(l/s),\n"),
+    "bare units": CLEAN.replace("site\n", "site\nUTC,l/s,town\n"),
+    "a row of groups": "Details,Values,Values\n\n" + CLEAN,
+    "dashes for units": CLEAN.replace("site\n", "site\n-,-,-\n"),
+    "a trailing minus": CLEAN.replace("-3.0", "3.0-"),
+    "full-width digits": CLEAN.replace("1234.5", "１２３４．５"),
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "a repeated header": CLEAN.replace("a b\n", "a b\ntime,débit,site\n", 1),
     "blank rows": CLEAN.replace("Köln\n", "Köln\n\n,,\n"),
     "a footer": CLEAN + "\nSource: the county\n",
     "a total": CLEAN + "Total,1001238.975,\n",
@@ -116,8 +123,15 @@ def test_a_sentinel_among_its_like_is_data(write):
     assert em.read_table(write("a\n5000\n9999\n12000\n"))["a"].tolist() == [5000, 9999, 12000]
 
 
-def test_a_blank_line_in_one_column_is_a_missing_value(write):
-    np.testing.assert_array_equal(em.read_table(write("a\n1\n2\n\n4\n\n"))["a"], [1, 2, np.nan, 4])
+def test_in_one_column_a_lone_blank_line_is_skipped_and_a_run_is_a_gap(write):
+    with pytest.warns(em.Notice):
+        column = em.read_table(write('a\n1\n \n2\n""\n3\n\n\n\n4\n\n'))["a"]
+    np.testing.assert_array_equal(column, [1, 2, np.nan, 3, np.nan, np.nan, np.nan, 4])
+
+
+def test_a_stray_word_in_the_first_row_is_not_a_header(write):
+    table = em.read_table(write("name,score\nBo,absent\nAl,3\nCy,4\nDi,5\n"))
+    assert (table["name"].tolist(), table["score"].sum()) == (["Bo", "Al", "Cy", "Di"], 12)
 
 
 def test_offsets_and_clock_changes(write):

@@ -36,7 +36,7 @@ def test_the_contract(algorithm, compilations, monkeypatch):
 
     outcome = run()
     np.testing.assert_allclose(outcome.best, OPTIMUM, atol=0.1)
-    assert outcome.best_fitness == pytest.approx(holed_bowl(outcome.best), abs=1e-5)
+    np.testing.assert_allclose(outcome.best_fitness, holed_bowl(outcome.best), atol=1e-5)
     assert outcome.best_fitness <= outcome.history.best.min()
     assert ((outcome.population >= BOX.low[None]) & (outcome.population <= BOX.high[None])).all()
     assert len(outcome.history.mean) == 151

@@ -89,7 +89,7 @@ def test_mutation_has_its_rate_and_its_step(mutate, start, mean_step):
 def test_mutation_stays_in_range(mutate):
     mutants = mutate(KEY, jnp.tile(jnp.array([[0.0, 1.0]]), (500, 1)), 1.0)
     assert mutants.min() == 0
-    assert mutants.max() == 1
+    assert 0.999 < mutants.max() <= 1
 
 
 def test_a_cell_swims_on_while_it_improves_and_at_most_four_times():

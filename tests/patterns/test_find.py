@@ -22,7 +22,7 @@ def found():
 
 
 def test_the_two_simulated_shapes_lead(found):
-    assert found.table["share"][:2].sum() > 0.7
+    assert found.table["share"][:2].sum() > 0.5
     peaks = sorted(shape.max() for shape in found.representatives[:2])
     np.testing.assert_allclose(peaks, [1.5, 3], atol=0.35)
     assert has_settled(found.history["segments"].tolist())

@@ -87,7 +87,9 @@ def as_collection(data: Any, name: str, *, fill_gaps: bool = False) -> Collectio
 
 def _as_real(data: Any, name: str) -> np.ndarray:
     try:
-        array = data.to_numpy(na_value=np.nan) if isinstance(data, pd.DataFrame | pd.Series) else np.asarray(data)
+        array = np.asarray(data)
+        if array.dtype == object:
+            array = np.where(pd.isna(array), np.nan, array)
         if array.dtype.kind not in "USMmc":
             return (
                 np.where(np.ma.getmask(data), np.nan, array)

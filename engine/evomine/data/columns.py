@@ -96,7 +96,9 @@ class _Typist:
         words, counts = pd.Index(distinct, dtype=object), np.bincount(codes)
         declared = words.isin(self.reading.na_words)
         absent = declared | words.str.lower().isin(MISSING_WORDS)
-        values = self._parse(name, words.where(~absent, ""), counts * ~absent, self._fits_date_format(cells))
+        values = self._parse(
+            name, words.where(~absent, "").str.normalize("NFKC"), counts * ~absent, self._fits_date_format(cells)
+        )
         if values is None:
             return words.where(~(declared | words.isin(MISSING_LABELS)), None).to_numpy()[codes]
         for word, count in zip(words[values.isna()], counts[values.isna()], strict=True):

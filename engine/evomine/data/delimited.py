@@ -24,18 +24,19 @@ class Cells(NamedTuple):
 
 def split_cells(text: str, *, ragged: bool = False) -> Cells:
     """With `ragged`, rows of a file with no header may be of any length."""
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).rstrip("\n\x1a") if "\r" in text else text.rstrip("\n\x1a")
-    comments = re.match(r"(#.*\n|\n)*", text)
-    top = [
-        line.rstrip("\n")
-        for line in islice(io.StringIO(text), _TOP_LINES + (comments[0].count("\n") if comments else 0))
-    ]
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text).rstrip("\n\x1a")
+    lines = (line.rstrip("\n") for line in io.StringIO(text))
+    top = [*islice(lines, _TOP_LINES)]
+    while top and top[-_TOP_LINES // 2 :][0].startswith("#") and (more := [*islice(lines, _TOP_LINES)]):
+        top += more
     layout = find_layout(top)
     if layout.skipped:
         notify(f"skipped {len(layout.skipped)} line(s) above the data, from {layout.skipped[0][:60]!r}")
     body = text[sum(len(line) + 1 for line in top[: layout.first_data_line]) :]
+    if layout.delimiter == NO_DELIMITER:
+        body = _lone_blanks_skipped(body)
     grid = _parse(body, layout, ragged and layout.header is None)
-    grid = _without_footer(_without_blank_rows(grid, layout))
+    grid = _without_footer(grid if layout.delimiter == NO_DELIMITER else _without_blank_rows(grid, layout.header or []))
     names = _names(layout, grid, top)
     kept = [column for column, name in enumerate(names) if name or any(map(str.strip, grid[:, column]))]
     frame = pd.DataFrame(grid[:, kept], columns=_distinct([names[c] or f"column {c + 1}" for c in kept]), dtype=object)
@@ -65,17 +66,21 @@ def _parse(body: str, layout: Layout, ragged: bool) -> np.ndarray:
         raise InputError(f"the table cannot be parsed; is a quote left open? ({str(error).strip()})") from None
 
 
-def _without_blank_rows(grid: np.ndarray, layout: Layout) -> np.ndarray:
-    """In a file of one column, a blank line between two values is a missing value, unless it is double spacing."""
-    blank = np.array([not cell.strip() for cell in grid[:, 0]])
-    blank[blank] = [not "".join(row).strip() for row in grid[blank]]
-    if layout.delimiter == NO_DELIMITER and not (len(grid) > 3 and blank[1::2].all()):
-        return grid[: np.flatnonzero(~blank).max(initial=0) + 1]
-    repeats_header = (grid[:, 0] == layout.header[0]) if layout.header else np.zeros(len(grid), bool)
-    repeats_header[repeats_header] = [
-        list(row[: len(layout.header or ())]) == layout.header for row in grid[repeats_header]
+def _lone_blanks_skipped(body: str) -> str:
+    """A spreadsheet saves one column's empty cells as blank lines, so three or more in a row are kept as a gap."""
+    body, skipped = re.subn(r"(?<=\S)[ \t]*(\n[ \t]*){2,3}(?=\S)", "\n", body.rstrip())
+    if skipped:
+        notify(f"skipped blank lines in {skipped:,} place(s); write NaN where a value is missing")
+    return body
+
+
+def _without_blank_rows(grid: np.ndarray, header: list[str]) -> np.ndarray:
+    """Also without the repeats of the header that files joined end to end have."""
+    idle = np.array([cell.strip() in ("", *header[:1]) for cell in grid[:, 0]])
+    idle[idle] = [
+        not "".join(row).strip() or (bool(header) and list(row[: len(header)]) == header) for row in grid[idle]
     ]
-    return grid[~blank & ~repeats_header]
+    return grid[~idle]
 
 
 def _without_footer(grid: np.ndarray) -> np.ndarray:
@@ -87,7 +92,7 @@ def _without_footer(grid: np.ndarray) -> np.ndarray:
             return False
         alone = not "".join(row[1:]).strip() and "".join(grid[len(grid) // 2, 1:]).strip()
         is_total = re.fullmatch(r"(grand )?(totals?|sum):?", first, re.IGNORECASE) and (grid[:, 0] == row[0]).sum() == 1
-        return bool(is_total or (alone and " " in first) or first.startswith("# "))
+        return bool(is_total or (alone and " " in first) or first.startswith(("# ", "```")))
 
     end = len(grid)
     while end > 1 and is_note(grid[end - 1]):

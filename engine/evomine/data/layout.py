@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from evomine.data.numbers import MISSING_WORDS, NUMBER
 
 SPACES = " "
 NO_DELIMITER = "\x1f"
-_UNITS = re.compile(r"[\[(].*[\])]|\d+[sdn]|")  # "(mm)", or the field widths under a USGS header
+_UNITS = re.compile(r"[\[(].*[\])]|\d+[sdn]|-|")  # "(mm)", or the field widths under a USGS header
+_UNIT_LETTERS = 5
 
 
 class Layout(NamedTuple):
@@ -33,17 +35,13 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def find_layout(top: list[str]) -> Layout:
-    numbered = [
-        (number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not _is_comment(top, number)
-    ]
+    numbered = [(number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not _is_comment(line)]
     if not numbered:
         raise InputError("the file holds no data")
     numbers, lines = zip(*numbered, strict=True)
     delimiter = _find_delimiter(list(lines))
     rows = [split(line, delimiter) for line in lines]
-    body = rows[len(rows) // 2 :]
-    width = _usual_width(body)
-    header, first = _find_header(rows, body, width)
+    header, first = _find_header(rows, list(numbers), _usual_width(rows[len(rows) // 2 :]))
     if first == len(rows):
         raise InputError("the file has a header but no rows of data")
     skipped = [lines[row].strip() for row in range(first) if row != header]
@@ -51,9 +49,9 @@ def find_layout(top: list[str]) -> Layout:
     return Layout(delimiter, names, numbers[first], max(map(len, rows[first:])), skipped)
 
 
-def _is_comment(top: list[str], number: int) -> bool:
+def _is_comment(line: str) -> bool:
     """A line that starts with '#', unless it is a header such as '#,name' or a spreadsheet's '#N/A'."""
-    return top[number].startswith("#") and not re.match(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)", top[number])
+    return line.startswith(("#", "```")) and not re.match(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)", line)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -81,45 +79,51 @@ def _is_one_column_with_commas(lines: list[str]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
+    cell = unicodedata.normalize("NFKC", cell)
     return bool(NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
 
-def _find_header(rows: list[list[str]], body: list[list[str]], width: int) -> tuple[int | None, int]:
-    """The header's row, if there is one, and the first row of data."""
-
-    def holds_values(column: int) -> bool:
-        cells = [row[column] for row in body if column < len(row) and row[column].lower() not in MISSING_WORDS]
-        return sum(map(_is_value, cells)) > len(cells) / 2
-
-    typed = [column for column in range(width) if holds_values(column)]
-    filled = Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0]
-
-    def typed_cells(row: list[str]) -> list[str]:
-        return [row[column] for column in typed if column < len(row) and row[column].lower() not in MISSING_WORDS]
-
-    def is_wide(row: list[str]) -> bool:
-        return sum(map(bool, row)) >= max(filled - 1, 1) or sum(map(bool, row)) > max(filled / 2, 1)
-
+def _find_header(rows: list[list[str]], lines: list[int], width: int) -> tuple[int | None, int]:
+    """The header's row, if there is one, and the first row of data. `lines` is each row's line in the file."""
+    body = rows[len(rows) // 2 :]
+    typed = [column for column in range(width) if _holds_values(body, column)]
+    usual = Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0]
+    filled = [sum(map(bool, row)) for row in rows]
     if not typed:
-        names = next((number for number, row in enumerate(rows) if sum(map(bool, row)) >= filled), 0)
-        return names, names + 1
-    first = next((n for n, row in enumerate(rows) if (cells := typed_cells(row)) and all(map(_is_value, cells))), 0)
-    above = [number for number in range(first) if is_wide(rows[number]) and typed_cells(rows[number])]
-    worded = [number for number in above if not any(map(_is_value, typed_cells(rows[number])))]
-    named = [number for number in worded if not all(map(_UNITS.fullmatch, rows[number]))] or worded
-    if named:
-        return named[-1], worded[-1] + 1
-    if above and not _is_value(rows[above[-1]][0]):
-        return above[-1], above[-1] + 1
-    if first + 1 < len(rows) and _counts_up(typed_cells(rows[first]), typed_cells(rows[first + 1])):
+        header = next(number for number, count in enumerate(filled) if count >= usual)
+        return header, header + 1
+
+    cells = [[row[c] for c in typed if c < len(row) and row[c].lower() not in MISSING_WORDS] for row in rows]
+    first = next((number for number, row in enumerate(cells) if row and all(map(_is_value, row))), 0)
+    wide = [
+        number for number in range(first) if filled[number] >= max(usual - 1, 1) or filled[number] > max(usual / 2, 1)
+    ]
+    worded = [number for number in wide if cells[number] and not any(map(_is_value, cells[number]))]
+    if worded:
+        header = next((n for n in reversed(worded) if not all(map(_UNITS.fullmatch, rows[n]))), worded[-1])
+        # The line nearest the data may instead hold units, or be data with a stray word. Then names are above it.
+        alike = header - 1 in worded and (lines[header - 1] + 1, filled[header - 1]) == (lines[header], filled[header])
+        is_terse = max(map(len, rows[header])) <= _UNIT_LETTERS < max(map(len, rows[header - 1])) + 1
+        if alike and usual > 1 and (is_terse or len(typed) == 1):
+            header -= 1
+        units = [
+            n
+            for n in range(header + 1, first)
+            if all(map(_UNITS.fullmatch, rows[n])) or (n in worded and len(cells[n]) > 1)
+        ]
+        return header, max(units, default=header) + 1
+    if wide and cells[wide[-1]] and not _is_value(rows[wide[-1]][0]):  # such as: label, 0, 1, 2
+        return wide[-1], wide[-1] + 1
+    if first + 1 < len(rows) and _counts_up(cells[first], cells[first + 1]):
         return first, first + 1
-    while (
-        first
-        and len(rows[first - 1]) == width > 1
-        and ((is_wide(rows[first - 1]) and not above) or _is_value(rows[first - 1][0]))
-    ):
+    while first and len(rows[first - 1]) == width > 1 and (not cells[first - 1] or _is_value(rows[first - 1][0])):
         first -= 1
     return None, first
+
+
+def _holds_values(rows: list[list[str]], column: int) -> bool:
+    cells = [row[column] for row in rows if column < len(row) and row[column].lower() not in MISSING_WORDS]
+    return sum(map(_is_value, cells)) > len(cells) / 2
 
 
 def _counts_up(cells: list[str], below: list[str]) -> bool:

@@ -18,7 +18,7 @@ MISSING_WORDS = frozenset(
 _SENTINELS = np.array([sign * code for sign in (-1, 1) for code in (999, 999.9, 9999, 9999.9, 99999, 999999)])
 
 _SIGN = r"[-+−]?[$€£¥]? ?[-+−]?"
-_TAIL = r"(?:[eE][-+]?\d+)?\s?[$€£¥%]?"
+_TAIL = r"(?:[eE][-+]?\d+)?-?\s?[$€£¥%]?"
 
 
 def _spelling(decimal: str, group: str) -> str:
@@ -53,8 +53,8 @@ def parse_numbers(words: pd.Index, decimal: str | None, column: str) -> Float64[
         if decimal is None and re.search("[.,]", word):
             raise InputError(f"{word!r} in column {column!r} may hold decimals or thousands; set --decimal to . or ,")
         digits = re.sub(rf"[^\deEinfIty+\-{mark}]", "", word.replace("−", "-")).replace(",", ".")
-        try:
-            return -float(digits) if word.startswith("(") else float(digits)
+        try:  # accounts write a negative as (5) or as 5-
+            return -float(digits.rstrip("-")) if word.startswith("(") or digits.endswith("-") else float(digits)
         except ValueError:
             return np.nan
 

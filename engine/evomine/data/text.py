@@ -16,7 +16,10 @@ _NOT_DELIMITED = {".xlsx", ".xls", ".ods", ".parquet", ".npy", ".npz", ".zip", "
 def read_text(path: Path, encoding: str | None) -> str:
     if path.suffix.lower() in _NOT_DELIMITED:
         raise InputError(f"{path.suffix} files are not supported; save the data as CSV or TSV")
-    data = _read_bytes(path)
+    return _decoded(_read_bytes(path), encoding)
+
+
+def _decoded(data: bytes, encoding: str | None) -> str:
     try:
         if encoding is not None:
             return data.decode(encoding).removeprefix("\ufeff")
@@ -33,7 +36,7 @@ def _read_bytes(path: Path) -> bytes:
     try:
         if str(path) == "-":
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        elif path.stat().st_size > MAX_BYTES:
+        elif path.is_file() and path.stat().st_size > MAX_BYTES:
             raise too_large
         else:
             with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:

@@ -6,10 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from evomine.display.escaping import printable
 
@@ -21,6 +17,12 @@ def cell_text(value: Any) -> str:
 
 
 def text_table(frame: pd.DataFrame) -> str:
+    # Importing rich draws from Python's global random numbers, which importing evomine must not do.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, column in frame.items():
         numeric = pd.api.types.is_numeric_dtype(column)

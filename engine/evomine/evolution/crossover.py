@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray, Shaped
 
+from evomine.evolution.spaces import short_of_one
+
 Parents = Shaped[Array, "pairs genes *parts"]
 Children = tuple[Parents, Parents]
 
@@ -49,7 +51,7 @@ def sbx_crossover(
         return gap / 2 * jnp.where(share <= 1, share, 1 / (2 - share)) ** (1 / (eta + 1))
 
     middle = (low + high) / 2
-    below, above = jnp.clip(middle - reach(low), 0, 1), jnp.clip(middle + reach(1 - high), 0, 1)
+    below, above = short_of_one(middle - reach(low)), short_of_one(middle + reach(1 - high))
     first, second = swap_genes(coin < 0.25, below, above)
     return jnp.where(coin < 0.5, first, mothers), jnp.where(coin < 0.5, second, fathers)
 

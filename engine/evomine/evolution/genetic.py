@@ -36,6 +36,10 @@ class NSGA2(AbstractAlgorithm):
 
     multi_objective: ClassVar[bool] = True
     breeding: Breeding = eqx.field(default_factory=Breeding)
+    cuts: int = 2  # in which the last front is thinned; the paper makes one
+
+    def __check_init__(self) -> None:
+        check_integer("cuts", self.cuts, 1)
 
     def init(self, first: Population) -> State:
         return State(first.take(pareto_elite(first.fitness, len(first.fitness))))
@@ -47,7 +51,7 @@ class NSGA2(AbstractAlgorithm):
 
     def tell(self, key: PRNGKeyArray, state: State, scored: Population, step: Step) -> State:
         everyone = scored.join(state.population)
-        return State(everyone.take(pareto_elite(everyone.fitness, len(scored.fitness))))
+        return State(everyone.take(pareto_elite(everyone.fitness, len(scored.fitness), self.cuts)))
 
 
 def fittest_of(children: Population, parents: Population) -> Population:

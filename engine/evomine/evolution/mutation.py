@@ -5,6 +5,8 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
+from evomine.evolution.spaces import short_of_one
+
 Genomes = Float[Array, "population genes"]
 
 
@@ -24,4 +26,4 @@ def polynomial_mutation(key: PRNGKeyArray, genomes: Genomes, rate: ArrayLike, et
     down = draw < 0.5
     share, room = jnp.where(down, 2 * draw, 2 - 2 * draw), jnp.where(down, genomes, 1 - genomes)
     step = 1 - (share + (1 - share) * (1 - room) ** (eta + 1)) ** (1 / (eta + 1))
-    return jnp.where(choice < rate, jnp.clip(genomes + jnp.where(down, -step, step), 0, 1), genomes)
+    return jnp.where(choice < rate, short_of_one(genomes + jnp.where(down, -step, step)), genomes)

@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from evomine_kernels.ordering import ordinals, stable_order
@@ -44,10 +45,22 @@ def elite(fitness: Fitness, count: int) -> Chosen:
     return jnp.argsort(worst_if_not_finite(fitness), stable=True)[:count]
 
 
-def pareto_elite(objectives: Float[Array, "population objectives"], count: int) -> Chosen:
-    """The `count` best by front and then by crowding distance, best first."""
-    ranks = pareto_ranks(objectives, count)
-    return stable_order(ranks, ordinals(-crowding_distance(objectives, ranks)))[:count]
+def pareto_elite(objectives: Float[Array, "population objectives"], count: int, cuts: int = 1) -> Chosen:
+    """The `count` best by front and then by crowding distance, best first.
+
+    One cut drops both of two close neighbours, and leaves a hole. With more `cuts`, crowding is measured afresh
+    after each, and the survivors are spread more evenly.
+    """
+    ranks, size = pareto_ranks(objectives, count), len(objectives)
+    contenders = jnp.maximum((ranks <= jnp.sort(ranks)[count - 1]).sum(), count)
+
+    def cut(index: Array, order: Array) -> Array:
+        staying = count + (contenders - count) * (cuts - index) // cuts
+        dropped = jnp.zeros(size, bool).at[order].set((index > 0) & (jnp.arange(size) >= staying))
+        fronts = jnp.where(dropped, size, ranks)
+        return stable_order(fronts, ordinals(-crowding_distance(objectives, fronts)))
+
+    return lax.fori_loop(0, cuts, cut, jnp.arange(size, dtype=jnp.int32))[:count]
 
 
 def _draw(key: PRNGKeyArray, weights: Float[Array, " population"], count: int) -> Chosen:

@@ -12,6 +12,11 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from evomine.base.errors import InputError, check_integer
 
 
+def short_of_one(genes: Float[Array, "*genes"]) -> Array:
+    """Clip to [0, 1). A step that only approaches a bound can round onto it, where many a fitness is singular."""
+    return jnp.clip(genes, 0, 1 - jnp.finfo(genes.dtype).epsneg)
+
+
 class AbstractSpace(eqx.Module):
     @abstractmethod
     def sample(self, key: PRNGKeyArray, count: int) -> Array:

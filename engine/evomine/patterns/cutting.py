@@ -19,6 +19,7 @@ Votes = Float64[np.ndarray, " cells+1"]
 _WINDOW, _VOTE_THRESHOLD = 7, 2
 _TEMPLATES = 256
 _FLAT = 0.25  # of the median amplitude
+_ROUGH = 1.2
 _STEADY_ITERATIONS, _STEADY_SEGMENTS, _MOST_ITERATIONS = 4, 5, 50
 
 
@@ -38,7 +39,9 @@ def cut_series(grid: Grid, lengths: Lengths, threshold: float, seed: int, progre
     with progress_bar("Cutting", _MOST_ITERATIONS, show=progress) as advance:
         while len(counts) <= _MOST_ITERATIONS and not has_settled(counts):
             segments = cut_out(level, edges[:-1], edges[1:])
-            usable = np.flatnonzero(is_candidate(segments, shortest, longest))
+            usable = np.flatnonzero(
+                has_shape(segments) & (segments.lengths <= np.ceil(longest)) & (segments.lengths >= shortest)
+            )
             templates = np.sort(rng.permutation(usable)[:_TEMPLATES])
             votes += _dtw_votes(segments, templates, threshold)
             edges = _cuts(votes, grid, shortest)
@@ -54,11 +57,14 @@ def has_settled(counts: list[int]) -> bool:
     return len(recent) > _STEADY_ITERATIONS and bool((np.abs(recent - recent[0]) <= _STEADY_SEGMENTS).all())
 
 
-def is_candidate(segments: Collection, shortest: float, longest: float) -> Bool[np.ndarray, " segments"]:
-    """Of a fitting length, and not flat, for a flat segment matches everywhere."""
+def has_shape(segments: Collection) -> Bool[np.ndarray, " segments"]:
+    """Neither flat nor mere noise, for those match everywhere once warped."""
     heights = amplitudes(segments)
-    lively = heights > max(_FLAT * float(np.median(heights)), 1e-6)
-    return lively & (segments.lengths >= np.floor(shortest)) & (segments.lengths <= np.ceil(longest))
+    steps = np.diff(segments.values[:, 0], prepend=0)
+    steps[segments.starts] = 0
+    # White noise has steps of √2 standard deviations; a shape's, even a spiky one's, are smaller.
+    roughness = np.sqrt(8 * np.add.reduceat(steps**2, segments.starts) / segments.lengths)
+    return (heights > max(_FLAT * float(np.median(heights)), 1e-6)) & (roughness < _ROUGH * heights)
 
 
 def _symbols(values: Float64[np.ndarray, " cells"]) -> Int[np.ndarray, " cells"]:

@@ -15,7 +15,7 @@ from evomine.data.series import one_series
 from evomine.display.result import Run
 from evomine.distance.averages import stretched
 from evomine.patterns.clusters import Members, complete_linkage, representative
-from evomine.patterns.cutting import cut_series, is_candidate
+from evomine.patterns.cutting import cut_series, has_shape
 from evomine.patterns.result import Patterns
 from evomine.patterns.scale import Grid, Lengths, choose_lengths, cut_out
 from evomine.patterns.similarity import dtwsim
@@ -33,7 +33,7 @@ def find_patterns(
     count: int | None = None,
     profile: str = "default",
     seed: int = 0,
-    threshold: float = 0.8,
+    threshold: float = 0.75,
     min_members: int = 3,
     device: str = "auto",
     progress: bool = False,
@@ -63,11 +63,7 @@ def find_patterns(
         cells = np.column_stack([cutting.edges[:-1], cutting.edges[1:]])
         spans = grid.samples_at(cells, data)
         sizes = spans[:, 1] - spans[:, 0]
-        fitting = (
-            is_candidate(cut_out(grid.values, *cells.T), 0, np.inf)
-            & (lengths.shortest <= sizes)
-            & (sizes <= lengths.longest)
-        )
+        fitting = has_shape(cut_out(grid.values, *cells.T)) & (lengths.shortest <= sizes) & (sizes <= lengths.longest)
         cells, spans, sizes = cells[fitting], spans[fitting], sizes[fitting]
         segments = cut_out(grid.without_drift(lengths), *cells.T)
         clusters = complete_linkage(dtwsim(segments, segments, progress=progress), threshold) if len(cells) else []

@@ -18,7 +18,7 @@ MEASURES = list(SummaryMeasures._fields)
 _MUTATION_RATE = 0.1
 _ALGORITHMS = {
     "ga": GA(Breeding(selection=roulette_selection, mutation_rate=_MUTATION_RATE)),
-    "nsga2": NSGA2(Breeding(mutation_rate=_MUTATION_RATE)),
+    "nsga2": NSGA2(Breeding(mutation_rate=_MUTATION_RATE), cuts=1),
 }
 
 
