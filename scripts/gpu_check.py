@@ -231,9 +231,8 @@ def main() -> int:
     options = parser.parse_args()
     warnings.simplefilter("ignore", em.Notice)
     started, failures = time.perf_counter(), 0
-    print(
-        f"{device_name()} against {core_count()} CPU cores; JAX {jax.__version__}; fused DTW {'on' if can_fuse(1) else 'off'}"
-    )
+    fused = "on" if can_fuse(1) else "off"
+    print(f"{device_name()} against {core_count()} CPU cores; JAX {jax.__version__}; fused DTW {fused}")
     print(f"{'':<33}{'answer':<8}{'off by':>9} {'size':>9} {'CPU':>8} {'device':>8} {'ratio':>8}")
     for check in checks():
         if options.only in check.name and (check.sizes[0] or not options.quick):

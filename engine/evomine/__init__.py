@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from evomine.data.labelled import read_collection
     from evomine.data.tables import read_table
     from evomine.data.timeline import read_series
+    from evomine.distance.averages import barycenter
     from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
+    from evomine.distance.nearest import dtw_nearest
+    from evomine.distance.paths import dtw_cost_matrix, dtw_path
+    from evomine.distance.plot import plot_alignment
+    from evomine.distance.search import dtw_search
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
@@ -28,9 +33,15 @@ _HOMES = {
     "Rules": "rules.result",
     "Summaries": "summaries.result",
     "WPAAClassifier": "classify.estimator",
+    "barycenter": "distance.averages",
+    "dtw_cost_matrix": "distance.paths",
     "dtw_matrix": "distance.matrix",
+    "dtw_nearest": "distance.nearest",
+    "dtw_path": "distance.paths",
+    "dtw_search": "distance.search",
     "find_patterns": "patterns.find",
     "mine_rules": "rules.mine",
+    "plot_alignment": "distance.plot",
     "read_collection": "data.labelled",
     "read_series": "data.timeline",
     "read_table": "data.tables",

@@ -1,10 +1,11 @@
-"""Chooses between two layouts of one computation."""
+"""What differs between a CPU and an accelerator."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 from jax import lax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 T = TypeVar("T")
 
@@ -14,3 +15,18 @@ def by_platform(*, cpu: Callable[[], T], accelerator: Callable[[], T]) -> T:
     if jax.default_backend() == "cpu":
         return cpu()
     return lax.platform_dependent(cpu=cpu, default=accelerator)
+
+
+def as_one_cpu_kernel(loop: Callable[..., Any]) -> Callable[..., Any]:
+    """Have XLA compile a whole loop to machine code, as it does for tiny ones, rather than dispatch each step.
+
+    The loop must take every array as an argument and use it, return one array, and hold no sort, scatter, reduction
+    or matrix product.
+    """
+
+    def kernel(*arrays: Any) -> Any:
+        # XLA aborts on an unused argument, and would make one by folding a constant into the loop.
+        result = jax.jit(loop)(*lax.optimization_barrier(arrays))
+        return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+
+    return kernel

@@ -137,9 +137,31 @@ def test_the_users_jax_settings_are_left_alone():
         (([[1]],), {"radius": -1}, "radius must be a whole number of at least 0"),
         (([[1]],), {"radius": 0.1}, "radius must be a whole number"),
         (([[1]],), {"normalize": "minmax"}, "normalize must be one of"),
-        ((np.zeros((2_000_000, 1)),), {}, "needs 32,000.0 GB"),
+        ((np.zeros((2_000_000, 1)),), {}, "needs 32,000.0 GB.*dtw_nearest"),
     ],
 )
 def test_bad_input_is_named(arguments, options, message):
     with pytest.raises(em.InputError, match=message):
         em.dtw_matrix(*arguments, **options)
+
+
+def test_a_very_long_member_slows_no_other_pair(rng):
+    X = [*walks(rng, 30), rng.normal(size=(3000, 1))]
+    found = em.dtw_matrix(X)
+    slow.assert_agrees(found[:3], slow.matrix(X[:3], X), X[:3], X)
+    lengths = np.array([50] * 2000 + [100_000])
+    planned = list(tiles.plan_tiles(lengths, lengths, "off-diagonal"))
+    assert all(tile.shape.y_length <= 512 and (tile.shape.x_length == 64 or tile.rows == [2000]) for tile in planned)
+
+
+def test_a_thousand_lengths_need_few_programs():
+    lengths = np.arange(1, 1001) * 5
+    assert len({tile.shape for tile in tiles.plan_tiles(lengths, lengths)}) <= 12
+    assert len({tiles.pair_tile(int(n), 40).shape for n in lengths}) <= 12
+
+
+def test_itakura_matrices_equal_the_twin(rng):
+    X = [rng.normal(size=rng.integers(15, 30)) for _ in range(20)]
+    for gamma, found in ((None, em.dtw_matrix(X, itakura=3)), (1.0, em.soft_dtw_matrix(X, itakura=3))):
+        expected = [[slow.dtw(x, y, gamma=gamma, allowed=slow.itakura_cells(len(x), len(y), 3)) for y in X] for x in X]
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)

@@ -89,3 +89,18 @@ def test_wrong_shapes_are_named():
         kernels.dtw_matrix(np.zeros((2, 3)), np.zeros((2, 3, 2)))
     with pytest.raises(ValueError, match=r"got \(3,\)"):
         kernels.dtw_matrix(np.zeros(3), np.zeros(3))
+
+
+@pytest.mark.parametrize(("count", "length"), [(1, 1), (1, 2), (1, 40), (3, 1), (20, 3)])
+def test_tiny_and_constant_operands_compile(count, length):
+    """A whole-loop kernel aborts the process if XLA folds one of its arguments away."""
+
+    @jax.jit
+    def of_constants():
+        X, Y = jnp.zeros((1, length)), jnp.ones((count, length))
+        distances = kernels.dtw_matrix(X, Y), kernels.dtw_matrix(X, Y, radius=0), kernels.subsequence_matches(X, Y)[0]
+        return jnp.concatenate(distances), kernels.warping_paths(X[0], Y)
+
+    distances, paths = of_constants()
+    np.testing.assert_allclose(distances, length**0.5, rtol=1e-6)
+    assert (paths[:, -1] == length - 1).all()

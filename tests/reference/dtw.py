@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -54,3 +55,26 @@ def assert_agrees(found, expected, X, Y):
     """The promised accuracy: 1e-4, relative, plus 1e-6 × √length × the pair's range."""
     slack = [[1e-6 * max(len(x), len(y)) ** 0.5 * np.ptp(np.concatenate([x, y]).astype(float)) for y in Y] for x in X]
     np.testing.assert_array_less(np.abs(found - expected), 1e-4 * np.abs(expected) + slack + np.finfo(float).tiny)
+
+
+def itakura_cells(n, m, slope):
+    """In exact arithmetic: no steeper than `slope`, relative to the diagonal, from either end."""
+    steep, pace = Fraction(slope), Fraction(m, n)
+    fits = [[i * pace / steep <= j <= i * pace * steep for j in range(m)] for i in range(n)]
+    return np.array(fits) & np.array(fits)[::-1, ::-1]
+
+
+def best_stretches(query, series, k):
+    found, parts = [], [(0, len(series))]
+    while parts and len(found) < k:
+        options = []
+        for first, stop in parts:
+            ends = table(query, series[first:stop], open_start=True)[-1, 1:]
+            end = first + int(ends.argmin()) + 1
+            length = int(table(query[::-1], series[first:end][::-1])[-1, 1:].argmin()) + 1
+            options.append((math.sqrt(ends.min()), end - length, end, (first, stop)))
+        distance, start, end, (first, stop) = min(options)
+        found.append((start, end, distance))
+        parts.remove((first, stop))
+        parts += [(a, b) for a, b in ((first, start), (end, stop)) if a < b]
+    return found

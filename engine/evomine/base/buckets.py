@@ -13,6 +13,6 @@ def bucket(size: int, *, smallest: int = 16, per_doubling: int = 1) -> int:
 
 
 def pad_to(array: Shaped[np.ndarray, "..."], size: int, *, axis: int = 0, value: float = 0) -> np.ndarray:
-    widths = [(0, 0)] * array.ndim
-    widths[axis] = (0, size - array.shape[axis])
-    return np.pad(array, widths, constant_values=value)
+    padded = np.full((*array.shape[:axis], size, *array.shape[axis + 1 :]), value, array.dtype)
+    padded[tuple(map(slice, array.shape))] = array
+    return padded

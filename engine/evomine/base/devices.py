@@ -27,8 +27,11 @@ def device_name() -> str:
 def using(device: str) -> Iterator[None]:
     """Run a block on "cpu", on "gpu", or on JAX's default device ("auto")."""
     check_choice("device", device, ("auto", "cpu", "gpu"))
+    if device == "auto":
+        yield
+        return
     try:
-        chosen = current_device() if device == "auto" else jax.local_devices(backend=device)[0]
+        chosen = jax.local_devices(backend=device)[0]
     except RuntimeError:
         raise InputError(f"JAX finds no {device.upper()} here; for an NVIDIA card, install the 'gpu' extra") from None
     with jax.default_device(chosen):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float32, Float64
 
-from evomine.data.collection import Collection
-from evomine.distance.averages import stretched
+from evomine.data.collection import Collection, stretched
 
 Frames = Float64[np.ndarray, "series frames"]
 

@@ -14,6 +14,7 @@ def dtw(
     other: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Series to compare them with.")] = None,
     *,
     radius: Annotated[int | None, typer.Option(help="The Sakoe-Chiba radius, in samples.")] = None,
+    itakura: Annotated[float | None, typer.Option(help="The steepest slope of an Itakura parallelogram.")] = None,
     gamma: Annotated[float | None, typer.Option(help="Compute soft-DTW, with this smoothing.")] = None,
     divergence: Annotated[bool, typer.Option("--divergence", help="Compute the soft-DTW divergence.")] = False,
     normalize: Annotated[str, typer.Option(help="none, offset or z.")] = "none",
@@ -31,7 +32,7 @@ def dtw(
     sets = [
         em.read_collection(path, label_column=label_column, **reading.chosen()).series for path in (file, other) if path
     ]
-    settings = given(radius=radius, gamma=gamma, divergence=divergence or None, normalize=normalize)
+    settings = given(radius=radius, itakura=itakura, gamma=gamma, divergence=divergence or None, normalize=normalize)
     measure = em.soft_dtw_matrix if gamma is not None or divergence else em.dtw_matrix
     matrix = measure(*sets, out=output.out, device=engine.device, progress=True, **settings)
     show(MatrixSummary.of(matrix, other is None, output.out, engine.seed, engine.device, settings), output.json)

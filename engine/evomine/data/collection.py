@@ -1,20 +1,27 @@
 """A set of series, of any lengths, as one validated float64 array."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float64, Int
+from numpy.lib.stride_tricks import sliding_window_view
 
-from evomine.base.errors import InputError, check_choice, notify
+from evomine.base.errors import InputError, notify
 
 
-@dataclass(frozen=True, eq=False)
 class Collection:
-    values: Float64[np.ndarray, "samples channels"]  # the series, end to end
-    lengths: Int[np.ndarray, " series"]
+    """The series lie end to end in `values`, unless `starts` places them."""
+
+    def __init__(
+        self,
+        values: Float64[np.ndarray, "samples channels"],
+        lengths: Int[np.ndarray, " series"],
+        starts: Int[np.ndarray, " series"] | None = None,
+    ) -> None:
+        self.values, self.lengths = values, lengths
+        self.starts = lengths.cumsum() - lengths if starts is None else starts
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -22,36 +29,19 @@ class Collection:
     def __getitem__(self, index: int) -> Float64[np.ndarray, "time channels"]:
         return self.values[self.starts[index] : self.starts[index] + self.lengths[index]]
 
-    @cached_property
-    def starts(self) -> Int[np.ndarray, " series"]:
-        return np.cumsum(self.lengths) - self.lengths
-
     @property
     def channels(self) -> int:
         return self.values.shape[1]
 
     def padded(self, members: Int[np.ndarray, " some"], count: int, length: int) -> tuple[np.ndarray, np.ndarray]:
         """An array of (count, length, channels) and its lengths, filled out by repeating the last member."""
-        chosen = members[np.minimum(np.arange(count), len(members) - 1)]
-        values = self.values.take(self.starts[chosen, None] + np.arange(length), axis=0, mode="clip")
+        chosen = members if len(members) == count else members[np.minimum(np.arange(count), len(members) - 1)]
+        starts = self.starts[chosen]
+        if count > 1 and starts.max() + length <= len(self.values):  # whole rows copy far faster than single samples
+            values = sliding_window_view(self.values, (length, self.channels))[starts, 0]
+        else:
+            values = self.values.take(starts[:, None] + np.arange(length), axis=0, mode="clip")
         return values, self.lengths[chosen].astype(np.int32)
-
-    def normalized(self, normalize: str) -> "Collection":
-        """Per series and channel: "offset" takes away the mean, and "z" also divides by the standard deviation."""
-        if check_choice("normalize", normalize, ("none", "offset", "z")) == "none":
-            return self
-
-        def each(reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
-            return np.repeat(reduction.reduceat(values, self.starts), self.lengths, axis=0)
-
-        counts = np.repeat(self.lengths, self.lengths)[:, None]
-        # Starting from the minimum leaves a constant series at exactly 0, whatever its level.
-        values = self.values - each(np.minimum, self.values)
-        values -= each(np.add, values / counts)
-        if normalize == "z":
-            values /= np.where((peak := each(np.maximum, np.abs(values))) > 0, peak, 1)
-            values /= np.where(peak > 0, np.sqrt(each(np.add, values**2) / counts), 1)
-        return Collection(values, self.lengths)
 
 
 def as_collection(data: Any, name: str, *, fill_gaps: bool = False) -> Collection:
@@ -77,11 +67,28 @@ def as_collection(data: Any, name: str, *, fill_gaps: bool = False) -> Collectio
         collection = Collection(array.reshape(array.shape[0] * array.shape[1], -1), np.full(len(array), array.shape[1]))
     if fill_gaps and np.isnan(collection.values).any():
         collection = _filled(collection, name)
+    return _checked(collection, lambda index: f"series {index} of {name}")
+
+
+def as_series(data: Any, name: str) -> Collection:
+    """One series of shape (time,) or (time, channels), as a set of one."""
+    samples = _as_samples(data, name)
+    return _checked(Collection(samples, np.array([len(samples)])), lambda _: name)
+
+
+def stretched(series: Float64[np.ndarray, "time channels"], length: int, times: np.ndarray | None = None) -> np.ndarray:
+    """Linear interpolation to `length` evenly spaced samples."""
+    known = np.arange(len(series)) if times is None else times
+    wanted = np.linspace(known[0], known[-1], length)
+    return np.column_stack([np.interp(wanted, known, channel) for channel in series.T])
+
+
+def _checked(collection: Collection, name_of: Callable[[int], str]) -> Collection:
     if not (finite := np.isfinite(collection.values)).all():
         sample, channel = np.unravel_index(finite.argmin(), finite.shape)
-        index = np.searchsorted(collection.starts, sample, side="right") - 1
+        index = int(np.searchsorted(collection.starts, sample, side="right")) - 1
         value = "NaN" if np.isnan(collection.values[sample, channel]) else "an infinity"
-        raise InputError(f"series {index} of {name} has {value} at position {sample - collection.starts[index]}")
+        raise InputError(f"{name_of(index)} has {value} at position {sample - collection.starts[index]}")
     return collection
 
 

@@ -1,19 +1,21 @@
 """Runs tiles on the device, several at a time."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from evomine.base.buckets import pad_to
-from evomine.base.devices import WIDE_VECTORS, core_count, current_device
+from evomine.base.devices import WIDE_VECTORS, current_device
 from evomine.base.progress import progress_bar
+from evomine.base.threads import in_threads, worker_count
 from evomine.data.collection import Collection
-from evomine.distance.tiles import Part, Tile, TileShape, plan_tiles
+from evomine.distance.inputs import no_path
+from evomine.distance.normalization import check_normalize, normalized
+from evomine.distance.tiles import Part, Tile, TileShape, pair_tile, plan_tiles
 
 Kernel = Callable[..., Any]
 
@@ -24,55 +26,46 @@ def run_tiles(
     Y: Collection,
     part: Part = "all",
     *,
+    normalize: str = "none",
     progress: bool = False,
     **settings: float | None,
 ) -> Iterator[tuple[Tile, Any]]:
     """Each tile with what a matrix kernel gives for it, in a fixed order. Only a few are held at once."""
-    device = current_device()
     scalars = {name: np.asarray(value) for name, value in settings.items() if value is not None}
     kinds = tuple((name, value.dtype) for name, value in scalars.items())
+    program_for = partial(_program, kernel, X.channels, check_normalize(normalize), kinds, current_device())
 
-    def prepare(tile: Tile) -> Callable[[], tuple[Tile, Any]]:
-        program = _program(kernel, tile.shape, X.channels, kinds, device)
+    def compute(program: Any, tile: Tile) -> tuple[Tile, Any]:
+        xs, x_lengths = X.padded(tile.rows, tile.shape.rows, tile.shape.x_length)
+        ys, y_lengths = Y.padded(tile.columns, tile.shape.columns, tile.shape.y_length)
+        with jax.enable_x64(True):
+            blocks = program(xs, ys, x_lengths, y_lengths, pad_to(tile.wanted, tile.shape.rows), scalars)
+        blocks = jax.tree.map(lambda block: np.asarray(block)[: len(tile.rows), : len(tile.columns)], blocks)
+        if "itakura" in scalars:
+            for row, column in np.argwhere(np.isinf(blocks))[:1]:
+                raise no_path(scalars["itakura"], x_lengths[row], y_lengths[column])
+        return tile, blocks
 
-        def compute() -> tuple[Tile, Any]:
-            xs, x_lengths = X.padded(tile.rows, tile.shape.rows, tile.shape.length)
-            ys, y_lengths = Y.padded(tile.columns, tile.shape.columns, tile.shape.length)
-            with jax.enable_x64(True):
-                blocks = program(xs, ys, x_lengths, y_lengths, pad_to(tile.wanted, tile.shape.rows), scalars)
-            return tile, jax.tree.map(lambda block: np.asarray(block)[: len(tile.rows), : len(tile.columns)], blocks)
-
-        return compute
-
+    if len(X) == len(Y) == 1:
+        tile = pair_tile(int(X.lengths[0]), int(Y.lengths[0]))
+        yield compute(program_for(tile.shape), tile)
+        return
+    jobs = (partial(compute, program_for(tile.shape), tile) for tile in plan_tiles(X.lengths, Y.lengths, part))
     total = sum(tile.cells for tile in plan_tiles(X.lengths, Y.lengths, part)) if progress else 0
-    # A compiled sweep uses one core. On a GPU, the second thread prepares a tile while the first waits.
-    workers = min(len(X) * len(Y), core_count() if device.platform == "cpu" else 2)
     with progress_bar("Warping", total, show=progress) as advance:
-        for tile, blocks in in_threads(map(prepare, plan_tiles(X.lengths, Y.lengths, part)), workers):
+        for tile, blocks in in_threads(jobs, worker_count()):
             yield tile, blocks
             advance(tile.cells)
 
 
-def in_threads(jobs: Iterable[Callable[[], Any]], workers: int) -> Iterator[Any]:
-    if workers == 1:
-        yield from (job() for job in jobs)
-        return
-    pool = ThreadPoolExecutor(workers)
-    running: deque[Future[Any]] = deque()
-    try:
-        for job in jobs:
-            running.append(pool.submit(job))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 @cache
 def _program(
-    kernel: Kernel, shape: TileShape, channels: int, kinds: tuple[tuple[str, np.dtype], ...], device: jax.Device
+    kernel: Kernel,
+    channels: int,
+    normalize: str,
+    kinds: tuple[tuple[str, np.dtype], ...],
+    device: jax.Device,
+    shape: TileShape,
 ) -> Any:
     """Compiled ahead, so that two threads never compile the same tile.
 
@@ -80,13 +73,19 @@ def _program(
     """
 
     def tile(xs: Any, ys: Any, x_lengths: Any, y_lengths: Any, wanted: Any, scalars: dict[str, Any]) -> Any:
+        xs, ys = normalized(xs, x_lengths, normalize, jnp), normalized(ys, y_lengths, normalize, jnp)
         return kernel(xs, ys, x_lengths=x_lengths, y_lengths=y_lengths, wanted=wanted, **scalars)
 
     def array(dtype: Any, *dimensions: int) -> jax.ShapeDtypeStruct:
         return jax.ShapeDtypeStruct(dimensions, dtype, sharding=jax.sharding.SingleDeviceSharding(device))
 
     with jax.enable_x64(True), jax.default_device(device):
-        series = (array(np.float64, count, shape.length, channels) for count in shape[:2])
-        lengths = (array(np.int32, count) for count in shape[:2])
-        arguments = (*series, *lengths, array(np.int32, shape.rows, 2), {name: array(kind) for name, kind in kinds})
-        return jax.jit(tile).lower(*arguments).compile(WIDE_VECTORS)
+        lowered = jax.jit(tile).lower(
+            array(np.float64, shape.rows, shape.x_length, channels),
+            array(np.float64, shape.columns, shape.y_length, channels),
+            array(np.int32, shape.rows),
+            array(np.int32, shape.columns),
+            array(np.int32, shape.rows, 2),
+            {name: array(kind) for name, kind in kinds},
+        )
+        return lowered.compile(WIDE_VECTORS)

@@ -8,12 +8,11 @@ import pandas as pd
 from evomine.base.devices import device_name, using
 from evomine.base.errors import InputError, check_integer, check_number, check_profile, check_seed
 from evomine.base.progress import progress_bar
-from evomine.data.collection import as_collection
+from evomine.data.collection import as_collection, stretched
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions, given
 from evomine.data.series import one_series
 from evomine.display.result import Run
-from evomine.distance.averages import stretched
 from evomine.patterns.clusters import Members, complete_linkage, representative
 from evomine.patterns.cutting import cut_series, has_shape
 from evomine.patterns.result import Patterns

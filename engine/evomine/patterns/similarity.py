@@ -9,7 +9,8 @@ from evomine.distance.matrix import dtw_matrix
 
 def amplitudes(segments: Collection) -> Float64[np.ndarray, " segments"]:
     """Twice √2 standard deviations: the height of a sine wave, and less swayed by one spike than the range is."""
-    centred = segments.normalized("offset").values[:, 0]
+    values = segments.values[:, 0]
+    centred = values - np.repeat(np.add.reduceat(values, segments.starts) / segments.lengths, segments.lengths)
     return np.sqrt(8 * np.add.reduceat(centred**2, segments.starts) / segments.lengths)
 
 

@@ -1,9 +1,9 @@
-"""The DTW recurrence and its band, shared by every layout."""
+"""The DTW recurrence, shared by every layout."""
 
 from collections.abc import Callable
 
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 # Stands for an unreachable cell. Finite, because the soft minimum subtracts one cell from another.
 FAR = 1e33
@@ -22,11 +22,3 @@ def cheapest_step(
     # The lowest term is exp(0), which saves one of three exponentials.
     others = jnp.exp(lowest - jnp.maximum(corner, left)) + jnp.exp(lowest - jnp.maximum(lower, up))
     return lowest - jnp.log(1 + others)
-
-
-def band_limits(
-    x_length: Int[Array, "..."], y_length: Int[Array, "..."], radius: Int[Array, ""]
-) -> tuple[Int[Array, "..."], Int[Array, "..."]]:
-    """The least and greatest column minus row: the radius, widened by the difference in length."""
-    excess = y_length - x_length
-    return jnp.minimum(excess, 0) - radius, jnp.maximum(excess, 0) + radius

@@ -17,6 +17,7 @@ Solver = Callable[[Packed, Packed, int | None], Any]
 
 _CPU_STEP_FLOATS = 256
 _CPU_DIAGONAL_FLOATS = 2**15
+_CPU_BUFFER_FLOATS = 2**22
 _WIDE_DIAGONAL_FLOATS = 2**24
 
 
@@ -41,17 +42,24 @@ def over_pairs(
     )
 
 
-def cpu_lanes(rows: int, count: int) -> int:
+def cpu_lanes(rows: int, columns: int, count: int) -> int:
     """A vector's worth of pairs: more for short series, to spread the set-up, and fewer once they leave the cache."""
-    fitting = min(max(16, 2048 // rows), 64, max(1, _CPU_DIAGONAL_FLOATS // rows), 2 * count - 1)
-    return 1 << (fitting.bit_length() - 1)
+    diagonal = min(rows, columns)
+    fitting = min(
+        max(16, 2048 // diagonal), 64, _CPU_DIAGONAL_FLOATS // diagonal, _CPU_BUFFER_FLOATS // max(rows, columns)
+    )
+    return 1 << (max(1, min(fitting, 2 * count - 1)).bit_length() - 1)
+
+
+def cpu_stride(rows: int, lanes: int) -> int:
+    return max(1, min(rows, _CPU_STEP_FLOATS // lanes))
 
 
 def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
     """One x against a few ys at a time."""
     rows, y_count = xs.shape.shape[1], len(ys.length)
-    lanes = cpu_lanes(rows, y_count)
-    stride = min(rows, _CPU_STEP_FLOATS // lanes)
+    lanes = cpu_lanes(rows, ys.shape.shape[1], y_count)
+    stride = cpu_stride(rows, lanes)
     blocks = jax.tree.map(lambda a: in_blocks(a, lanes), ys)
 
     def solve_block(x: Packed, block: Array) -> Any:

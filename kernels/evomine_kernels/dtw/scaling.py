@@ -6,6 +6,8 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Float32, Int32
 
+from evomine_kernels.dtw.cell import FAR
+
 # A gamma below this share of a pair's squared range is raised to it, which keeps costs far under FAR.
 _SOFTNESS_FLOOR = 1e-20
 
@@ -52,8 +54,8 @@ def pair_scale(x: Packed, ys: Packed, gamma: Float[Array, ""] | None) -> PairSca
 
 
 def in_user_units(cost: Float32[Array, "*pairs"], unit: Float[Array, "*pairs"], *, soft: bool) -> Array:
-    """Hard DTW is the root of the cost; soft-DTW is the signed cost itself."""
-    cost = cost.astype(unit.dtype)
+    """Hard DTW is the root of the cost; soft-DTW is the signed cost itself. No path is infinitely far."""
+    cost = jnp.where(cost > FAR / 2, jnp.inf, cost).astype(unit.dtype)
     return cost * unit * unit if soft else jnp.sqrt(cost) * unit
 
 

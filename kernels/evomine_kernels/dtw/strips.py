@@ -13,7 +13,8 @@ from jax.experimental import pallas as pl
 from jax.experimental.pallas import mosaic_gpu as plgpu
 from jaxtyping import Array, Float32, Int32
 
-from evomine_kernels.dtw.cell import FAR, band_limits, cheapest_step
+from evomine_kernels.dtw.cell import FAR, cheapest_step
+from evomine_kernels.dtw.region import band_offsets
 
 
 class Operands(NamedTuple):
@@ -49,10 +50,10 @@ def _sweep(data: Operands, edge: Any, row: Array, group: Array, strip: int, soft
     x_length, y_length = data.x_length[row], data.y_length[group]
     shortest, longest = data.y_limits[group, 0], data.y_limits[group, 1]
     x_gain, y_gain, *y_shifts = (data.factors[row, part, group] for part in range(2 + channels))
-    low, high = band_limits(x_length, y_length, data.radius[0])
+    low, high = band_offsets(x_length, y_length, data.radius[0])
     lowest, highest = (
-        band_limits(x_length, shortest, data.radius[0])[0],
-        band_limits(x_length, longest, data.radius[0])[1],
+        band_offsets(x_length, shortest, data.radius[0])[0],
+        band_offsets(x_length, longest, data.radius[0])[1],
     )
     strips = lax.div(x_length + (strip - 1), jnp.int32(strip))
     layout = plgpu.Layout.WG_STRIDED((lanes,), 1)

@@ -2,21 +2,27 @@
 
 A diagonal is a flat buffer, rows major and lanes minor, under one extra row for the top boundary. Three such
 buffers rotate in place. Each step reads two and writes the third, so XLA never has to copy one.
+
+With a `stride`, a diagonal is walked that many rows at a time, and only where the lengths and the limits need it:
+right for a CPU. With none, each step does a whole diagonal: right for a GPU.
 """
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.custom_batching import sequential_vmap
-from jax.experimental.xla_metadata import set_xla_metadata
-from jaxtyping import Array, Float32, Int32
+from jaxtyping import Array, Float32, Int32, Shaped
 
-from evomine_kernels.dtw.cell import FAR, band_limits, cheapest_step
+from evomine_kernels.dtw.cell import FAR, Cells, cheapest_step
+from evomine_kernels.dtw.region import Limits, Region, column_limits
 from evomine_kernels.dtw.scaling import Packed, PairScale
+from evomine_kernels.platform import as_one_cpu_kernel
+
+# What to keep of each cell, from its cost and those of its neighbours: corner, left and up.
+Trace = Callable[[Cells, Cells, Cells, Cells], Array]
 
 _UNROLLED_CHANNELS = 16
 
@@ -26,108 +32,132 @@ class Lanes(NamedTuple):
     y: Float32[Array, "channels columns lanes"]
     x_length: Int32[Array, ""]
     y_length: Int32[Array, " lanes"]
-    radius: Int32[Array, ""] | None
+    limits: Limits | None = None
 
 
-def fill_lanes(x: Packed, ys: Packed, scale: PairScale, radius: Int32[Array, ""] | None) -> Lanes:
+def fill_lanes(x: Packed, ys: Packed, scale: PairScale, region: Region) -> Lanes:
+    rows = jnp.arange(len(x.shape), dtype=jnp.int32)[:, None]
     return Lanes(
         x.shape.T[:, :, None] * scale.x_gain[None, None, :],
         ys.shape.T * scale.y_gain[None, None, :] + scale.y_shift.T[:, None, :],
         x.length,
         ys.length,
-        radius,
+        column_limits(region, rows, x.length, ys.length[None, :]),
     )
 
 
 def last_row(
-    lanes: Lanes, *, stride: int | None, soft: bool = False, open_start: bool = False
+    lanes: Lanes, stride: int | None, *, soft: bool = False, open_start: bool = False
 ) -> Float32[Array, "columns lanes"]:
     """The cost of aligning all of x with each prefix of y or, with `open_start`, with any stretch that ends there.
 
-    With a `stride`, a diagonal is walked that many rows at a time, and only where the lengths and the band need
-    it: right for a CPU. With none, each step does a whole diagonal: right for a GPU.
+    Entries past a lane's length or outside its limits are unspecified.
     """
-    run = partial(_sweep, stride=stride, soft=soft, open_start=open_start, keep_all=False)
-    by_diagonal = run(lanes) if stride is None else sequential_vmap(run)(lanes)
+    by_diagonal = _run(lanes, stride, soft=soft, open_start=open_start, trace=None)
     return lax.dynamic_slice_in_dim(by_diagonal, lanes.x_length - 1, lanes.y.shape[1])
 
 
-def all_costs(lanes: Lanes) -> Float32[Array, "diagonals rows lanes"]:
-    """Every cell's hard cost, with cell (i, j) at [i + j, i]."""
-    kept = _sweep(lanes, stride=None, soft=False, open_start=False, keep_all=True)
-    return kept.reshape(len(kept), *lanes.x.shape[1:])
+def trace_cells(
+    lanes: Lanes, stride: int | None, trace: Trace, *, soft: bool = False
+) -> Shaped[Array, "diagonals padded_rows lanes"]:
+    """What `trace` keeps of cell (i, j), at [i + j, i]. With a stride, cells that no path can use are unspecified."""
+    kept = _run(lanes, stride, soft=soft, open_start=False, trace=trace)
+    return kept.reshape(len(kept), -1, lanes.x.shape[2])
 
 
-def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, keep_all: bool) -> Array:
+def keep_cost(cost: Cells, corner: Cells, left: Cells, up: Cells) -> Cells:
+    return cost
+
+
+def _run(lanes: Lanes, stride: int | None, *, soft: bool, open_start: bool, trace: Trace | None) -> Array:
+    sweep = partial(_sweep, stride=stride, soft=soft, open_start=open_start, trace=trace)
+    # Under vmap, loops whose length depends on the data would all run as long as the longest, and through gathers.
+    return sweep(lanes) if stride is None else sequential_vmap(sweep)(lanes)
+
+
+class _Flat(NamedTuple):
+    """The lanes, laid out like the diagonals."""
+
+    x: Float32[Array, "channels cells"]
+    y: Float32[Array, "channels cells"]  # reversed, so that the columns facing a run of rows are a slice too
+    x_length: Int32[Array, ""]
+    y_length: Int32[Array, ""]  # the longest
+    fence: "_Fence | None"
+
+
+def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, trace: Trace | None) -> Array:
     channels, rows, width = lanes.x.shape
-    columns = lanes.y.shape[1]
-    span = stride or rows
-    x = jnp.pad(lanes.x, ((0, 0), (0, span), (0, 0))).reshape(channels, -1)
-    # Reversed, the columns that face a run of rows are a contiguous slice too.
-    y = jnp.pad(lanes.y[:, ::-1], ((0, 0), (span + 2, span), (0, 0))).reshape(channels, -1)
-    x_length, y_length = lanes.x_length, lanes.y_length.max()
-    band = None if lanes.radius is None else _Band.of(lanes, lanes.radius, span)
+    columns, span, overhang = lanes.y.shape[1], stride or rows, stride or 0
 
     def window(buffer: Array, row: Array, size: int = span) -> Array:
         return lax.dynamic_slice_in_dim(buffer, _unsigned(row * width), size * width, axis=-1)
 
-    def advance(older: Array, old: Array, new: Array, diagonal: Array, row: Array) -> Array:
-        cost = _squared_gap(window(x, row), window(y, row - diagonal + (span + columns + 1)))
-        cost += cheapest_step(window(older, row), window(old, row + 1), window(old, row), soft=soft, least=_least)
-        if band is not None:
-            cost = jnp.where(band.holds(diagonal - 2 * row), cost, FAR)
-        return lax.dynamic_update_slice_in_dim(new, cost, _unsigned((row + 1) * width), 0)
+    def fill(flat: _Flat, older: Array, old: Array, new: Array, kept: Array, diagonal: Array) -> tuple[Array, Array]:
+        def advance(row: Array, new: Array, kept: Array) -> tuple[Array, Array, Array]:
+            neighbours = window(older, row), window(old, row + 1), window(old, row)
+            cost = _squared_gap(window(flat.x, row), window(flat.y, row - diagonal + (span + columns + 1)))
+            cost += cheapest_step(*neighbours, soft=soft, least=_least)
+            if flat.fence is not None:
+                allowed = (window(flat.fence.opens, row) <= diagonal) & (diagonal <= window(flat.fence.closes, row))
+                cost = jnp.where(allowed, cost, FAR)
+            if trace is not None:
+                place = _unsigned(diagonal), _unsigned(row * width)
+                kept = lax.dynamic_update_slice(kept, trace(cost, *neighbours)[None], place)
+            return row + span, lax.dynamic_update_slice_in_dim(new, cost, _unsigned((row + 1) * width), 0), kept
 
-    def fill(older: Array, old: Array, new: Array, diagonal: Array) -> Array:
         if stride is None:
-            return advance(older, old, new, diagonal, jnp.int32(0))
-        first, last = jnp.maximum(0, diagonal - y_length + 1), jnp.minimum(x_length - 1, diagonal)
-        if band is not None:
-            first, last = band.narrow(first, last, diagonal)
-        return lax.while_loop(
-            lambda at: at[0] <= last,
-            lambda at: (at[0] + stride, advance(older, old, at[1], diagonal, at[0])),
-            (first, new),
-        )[1]
+            return advance(jnp.int32(0), new, kept)[1:]
+        first, last = jnp.maximum(0, diagonal - flat.y_length + 1), jnp.minimum(flat.x_length - 1, diagonal)
+        if flat.fence is not None:
+            first, last = flat.fence.narrow(first, last, diagonal)
+        return lax.while_loop(lambda at: at[0] <= last, lambda at: advance(*at), (first, new, kept))[1:]
 
-    def record(kept: Array, buffer: Array, diagonal: Array) -> Array:
-        part = buffer[width : (rows + 1) * width] if keep_all else window(buffer, x_length, 1)
-        return lax.dynamic_update_index_in_dim(kept, part, _unsigned(diagonal), 0)
+    def all_diagonals(flat: _Flat, *buffers: Array) -> Array:
+        def three_diagonals(turn: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
+            older, old, spare, kept = carry
+            for diagonal in (3 * turn + 1, 3 * turn + 2, 3 * turn + 3):
+                new, kept = fill(flat, older, old, spare, kept, diagonal)
+                older, old, spare = old, new, older
+                if trace is None:
+                    kept = lax.dynamic_update_index_in_dim(kept, window(new, flat.x_length, 1), _unsigned(diagonal), 0)
+            return older, old, spare, kept
 
-    def three_diagonals(turn: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
-        older, old, spare, kept = carry
-        for diagonal in (3 * turn + 1, 3 * turn + 2, 3 * turn + 3):
-            older, old, spare = old, fill(older, old, spare, diagonal), older
-            kept = record(kept, old, diagonal)
-        return older, old, spare, kept
+        turns = (rows + columns) // 3 if stride is None else (flat.x_length + flat.y_length) // 3
+        return lax.fori_loop(jnp.int32(0), jnp.int32(turns), three_diagonals, buffers)[-1]
 
-    def all_diagonals(*carry: Array) -> Array:
-        turns = (rows + columns) // 3 if stride is None else (x_length + y_length) // 3
-        return lax.fori_loop(jnp.int32(0), jnp.int32(turns), three_diagonals, carry)[-1]
-
-    blank = jnp.full((rows + span + 1) * width, FAR, jnp.float32).at[:width].set(0 if open_start else FAR)
+    flat = _Flat(
+        jnp.pad(lanes.x, ((0, 0), (0, overhang), (0, 0))).reshape(channels, -1),
+        jnp.pad(lanes.y[:, ::-1], ((0, 0), (span + 2, span), (0, 0))).reshape(channels, -1),
+        lanes.x_length,
+        lanes.y_length.max(),
+        None if lanes.limits is None else _Fence.of(lanes, lanes.limits, overhang),
+    )
+    blank = jnp.full((rows + overhang + 1) * width, FAR, jnp.float32).at[:width].set(0 if open_start else FAR)
     origin = blank.at[width : 2 * width].set(_squared_gap(lanes.x[:, 0], lanes.y[:, 0]))
-    kept = jnp.zeros((rows + columns + 1, rows * width if keep_all else width), jnp.float32)
-    run = _as_one_cpu_kernel(all_diagonals) if stride and channels <= _UNROLLED_CHANNELS else all_diagonals
-    return run(blank, origin, blank, record(kept, origin, jnp.int32(0)))
+    first_kept = trace(origin[width:], *[blank[width:]] * 3) if trace else window(origin, lanes.x_length, 1)
+    kept = jnp.zeros((rows + columns + 1, len(first_kept)), first_kept.dtype).at[0].set(first_kept)
+    run = as_one_cpu_kernel(all_diagonals) if stride and channels <= _UNROLLED_CHANNELS else all_diagonals
+    return run(flat, blank, origin, blank, kept)
 
 
-class _Band(NamedTuple):
-    """Each lane's limits on column minus row, laid out like a window of a diagonal, and the widest of them."""
+class _Fence(NamedTuple):
+    """The diagonals on which each cell of a buffer is allowed, and the band of columns minus rows that holds them."""
 
-    low: Int32[Array, " cells"]
-    high: Int32[Array, " cells"]
+    opens: Int32[Array, " cells"]
+    closes: Int32[Array, " cells"]
     lowest: Int32[Array, ""]
     highest: Int32[Array, ""]
 
     @staticmethod
-    def of(lanes: Lanes, radius: Int32[Array, ""], span: int) -> "_Band":
-        low, high = band_limits(lanes.x_length, lanes.y_length, radius)
-        drift = 2 * jnp.arange(span, dtype=jnp.int32)[:, None]
-        return _Band((low[None, :] + drift).ravel(), (high[None, :] + drift).ravel(), low.min(), high.max())
-
-    def holds(self, offset_of_first_row: Array) -> Array:
-        return (self.low <= offset_of_first_row) & (offset_of_first_row <= self.high)
+    def of(lanes: Lanes, limits: Limits, overhang: int) -> "_Fence":
+        row = jnp.arange(len(limits.first), dtype=jnp.int32)[:, None]
+        opens, closes = (
+            jnp.pad(jnp.broadcast_to(column + row, lanes.x.shape[1:]), ((0, overhang), (0, 0))).ravel()
+            for column in limits
+        )
+        real = row < lanes.x_length
+        lowest, highest = jnp.where(real, limits.first - row, 0).min(), jnp.where(real, limits.last - row, 0).max()
+        return _Fence(opens, closes, lowest, highest)
 
     def narrow(self, first: Array, last: Array, diagonal: Array) -> tuple[Array, Array]:
         # One row before the band is written too, to wipe what the buffer held three diagonals ago.
@@ -150,8 +180,3 @@ def _least(a: Array, b: Array) -> Array:
 def _unsigned(index: Array) -> Array:
     """An unsigned index needs no wrapping and half the clamping."""
     return index.astype(jnp.uint32)
-
-
-def _as_one_cpu_kernel(loop: Callable[..., Array]) -> Callable[..., Any]:
-    """Have XLA compile a whole loop to machine code, as it does for tiny ones, rather than dispatch each step."""
-    return lambda *arrays: set_xla_metadata(jax.jit(loop)(*arrays), xla_cpu_small_call="true", inlineable="false")

@@ -1,0 +1,37 @@
+"""Checks what the DTW functions have in common."""
+
+from typing import Any
+
+import numpy as np
+
+from evomine.base.errors import InputError, check_integer, check_number
+from evomine.data.collection import Collection, as_collection, as_series
+from evomine.distance.normalization import normalized_series
+from evomine_kernels.dtw.region import Region
+
+
+def two_sets(X: Any, Y: Any, names: tuple[str, str] = ("X", "Y")) -> tuple[Collection, Collection]:
+    """With no Y, the second is the first itself."""
+    xs = as_collection(X, names[0])
+    ys = xs if Y is None or Y is X else as_collection(Y, names[1])
+    if xs.channels != ys.channels:
+        raise InputError(f"{names[0]} has {xs.channels} channel(s) and {names[1]} has {ys.channels}")
+    return xs, ys
+
+
+def two_series(x: Any, y: Any, normalize: str, names: tuple[str, str] = ("x", "y")) -> tuple[np.ndarray, np.ndarray]:
+    xs, ys = two_sets(as_series(x, names[0]), as_series(y, names[1]), names)
+    return normalized_series(xs.values, normalize), normalized_series(ys.values, normalize)
+
+
+def checked_region(radius: int | None, itakura: float | None) -> Region:
+    band: Any = None if radius is None else min(check_integer("radius", radius, 0), 2**30)
+    slope: Any = None if itakura is None else check_number("itakura", itakura, 1)
+    return Region(band, slope)
+
+
+def no_path(itakura: Any, x_length: int, y_length: int) -> InputError:
+    return InputError(
+        f"no warping path between series of {x_length:,} and {y_length:,} samples keeps to an Itakura slope of "
+        f"{itakura:g}; raise it, or use a radius"
+    )
