@@ -74,9 +74,8 @@ def main() -> int:
             print(f"{name:<30}{target:>6} {line}{'  MISSED' * (ratios[name] < target)}", flush=True)
     if all(name in ratios for name in dtw_cases.MEAN_OF):
         mean = np.prod([ratios[name] for name in dtw_cases.MEAN_OF]) ** (1 / len(dtw_cases.MEAN_OF))
-        print(
-            f"{'dtw, geometric mean':<30}{dtw_cases.MEAN_TARGET:>6} {mean:>7.1f}{'  MISSED' * int(mean < dtw_cases.MEAN_TARGET)}"
-        )
+        verdict = "  MISSED" if mean < dtw_cases.MEAN_TARGET else ""
+        print(f"{'dtw, geometric mean':<30}{dtw_cases.MEAN_TARGET:>6} {mean:>7.1f}{verdict}")
     return int(0 in ratios.values())
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
 
@@ -76,18 +77,29 @@ def summary_measures(
     # Index -1 finds this extra label, which every trend has in full.
     degrees = jnp.concatenate([memberships, jnp.ones_like(memberships[:1])])
 
-    def sums(labels: tuple[Array, Array]) -> Array:
-        q, s = (reduce(both, (degrees[label] for label in side), degrees[NO_LABEL]) for side in labels)
-        return jnp.stack([(term * weight).sum() for term in (both(q, s), q, (q > 0) & (s > 0), q > 0)])
+    def total(term: Callable[..., Array], *sides: Array) -> Array:
+        """Σ weight × term(each side's membership) for each sentence. A pass for each sum is what XLA fuses best."""
 
-    def in_batches(floats: int) -> Array:
-        size = int(np.clip(floats // len(weight), 1, len(sentences.quantifier)))
-        return jax.lax.map(sums, (sentences.qualifier, sentences.summariser), batch_size=size).T
+        def one(labels: tuple[Array, ...]) -> Array:
+            joined = (
+                reduce(both, (degrees[label] for label in side)) if len(side) else degrees[NO_LABEL] for side in labels
+            )
+            return jnp.dot(term(*joined).astype(weight.dtype), weight, precision=lax.Precision.HIGHEST)
 
-    agreeing, qualified, covered, touched = by_platform(
-        cpu=partial(in_batches, 2**16), accelerator=partial(in_batches, 2**26)
-    )
-    covering = covered / touched
+        def in_batches(floats: int) -> Array:
+            return lax.map(one, sides, batch_size=int(np.clip(floats // len(weight), 1, len(sides[0]))))
+
+        return by_platform(cpu=partial(in_batches, 2**15), accelerator=partial(in_batches, 2**26))
+
+    def qualifier_total(term: Callable[[Array], Array]) -> Array:
+        if sentences.qualifier.shape[1] != 1:
+            return total(term, sentences.qualifier)
+        return total(term, jnp.arange(len(degrees))[:, None])[sentences.qualifier[:, 0]]
+
+    agreeing = total(both, sentences.qualifier, sentences.summariser)
+    covered = total(lambda q, s: jnp.minimum(q, s) > 0, sentences.qualifier, sentences.summariser)
+    qualified, touched = qualifier_total(lambda q: q), qualifier_total(lambda q: q > 0)
+    covering = jnp.minimum(covered / touched, 1)
     expected = (((degrees > 0) * weight[None, :]).sum(axis=1) / weight.sum())[sentences.summariser].prod(axis=1)
     labels = jnp.concatenate([sentences.qualifier, sentences.summariser], axis=1)
     mean_width = jnp.append(widths, 1)[labels].prod(axis=1) ** (1 / (labels != NO_LABEL).sum(axis=1))

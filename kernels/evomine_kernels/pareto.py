@@ -10,7 +10,7 @@ from jax.typing import ArrayLike
 from jaxtyping import Array, Bool, Float, Int32
 
 from evomine_kernels.bits import WORD, pack_bits
-from evomine_kernels.ordering import ordinals, stable_order
+from evomine_kernels.ordering import stable_order
 
 
 def nowhere_worse(a: Float[Array, "a objectives"], b: Float[Array, "b objectives"]) -> Bool[Array, "a b"]:
@@ -67,7 +67,7 @@ def crowding_distance(objectives: ArrayLike, ranks: ArrayLike | None = None) -> 
     place = jnp.arange(count)
 
     def gaps(values: Array) -> Array:
-        order = stable_order(fronts, ordinals(values))
+        order = stable_order(fronts, values)
         line = values[order]
         extent = line[last] - line[first]
         gap = jnp.where((place == first) | (place == last), jnp.inf, (jnp.roll(line, -1) - jnp.roll(line, 1)) / extent)

@@ -7,8 +7,8 @@ from evomine import kernels
 from reference import scorers as slow
 
 
-def tied_points(seed, levels):
-    return np.random.default_rng(seed).integers(-levels, levels + 1, (45, 3)) / 4
+def tied_points(seed, levels, count=45):
+    return np.random.default_rng(seed).integers(-levels, levels + 1, (count, 3)) / 4
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 1, 2, 50]))
@@ -26,7 +26,7 @@ def test_ranks_and_crowding_equal_pymoo(levels):
     sorting = pytest.importorskip("pymoo.util.nds.non_dominated_sorting").NonDominatedSorting()
     theirs = pytest.importorskip("pymoo.operators.survival.rank_and_crowding.metrics").get_crowding_function("cd")
     for seed in range(10):
-        points = tied_points(seed, levels)
+        points = tied_points(seed, levels, 300 if seed % 2 else 45)
         fronts, ranks = sorting.do(points, return_rank=True)
         np.testing.assert_array_equal(kernels.pareto_ranks(points), ranks)
         crowding = np.asarray(kernels.crowding_distance(points, ranks))

@@ -166,7 +166,11 @@ def test_the_papers_table_4(data):
     for number, rule in enumerate(published):
         for place, column in enumerate(columns):
             role, low, high = rule.get(column.name, (0, 0, 0))
-            genes[:, number, place] = role, column.lows.searchsorted(low), column.highs.searchsorted(high, "right") - 1
+            genes[:, number, place] = (
+                role,
+                np.searchsorted(column.lows, low),
+                np.searchsorted(column.highs, high, "right") - 1,
+            )
     counts = jax.tree.map(np.asarray, kernels.rule_counts(index, *genes))
     assert np.column_stack(counts).tolist() == [[37, 71, 37], [53, 40, 34], [29, 51, 27]]
     measures = rule_measures(counts, genes[0], len(table), np)

@@ -81,9 +81,10 @@ def _dba(average: Samples, members: Collection, region: Region, iterations: int,
         for _ in range(iterations):
             pulls, counts = np.zeros_like(average), np.zeros(len(average))
             for owners, path in paths_from(average, members, region):
-                gaps = members.values[members.starts[owners] + path[:, 1]] - average[path[:, 0]]
-                counts += np.bincount(path[:, 0], minlength=len(average))
-                pulls += np.column_stack([np.bincount(path[:, 0], channel, len(average)) for channel in gaps.T])
+                place, source = path.T.astype(np.intp)
+                gaps = members.values.take(members.starts[owners] + source, axis=0) - average.take(place, axis=0)
+                counts += np.bincount(place, minlength=len(average))
+                pulls += np.column_stack([np.bincount(place, channel, len(average)) for channel in gaps.T])
             average = average + (step := pulls / counts[:, None])
             if (np.abs(step) <= settled).all():
                 break

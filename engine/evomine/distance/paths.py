@@ -87,7 +87,7 @@ def paths_from(x: Samples, ys: Collection, region: Region) -> Iterator[tuple[Int
         return
     device, padded = current_device(), pad_to(x, length)
     lanes = int(
-        np.clip(_CPU_CELLS // length**2, 1, 16)
+        np.clip(_CPU_CELLS // length**2, 1, 32 if len(ys) > 64 else 16)
         if device.platform == "cpu"
         else min(_GPU_CELLS // length**2, bucket(len(ys)))
     )
@@ -97,9 +97,11 @@ def paths_from(x: Samples, ys: Collection, region: Region) -> Iterator[tuple[Int
         block, lengths = ys.padded(members, lanes, length)
         limits = column_limits(region, np.arange(length)[:, None], len(x), lengths[None, :], np)
         with jax.enable_x64(True), jax.default_device(device):
-            found = np.asarray(_paths(padded, block, x_length=len(x), y_lengths=lengths, limits=limits))[: len(members)]
+            found = np.asarray(_paths(padded, block, x_length=np.int32(len(x)), y_lengths=lengths, limits=limits))[
+                : len(members)
+            ]
         taken = found[:, :, 0] >= 0
-        return np.repeat(members, taken.sum(axis=1)), found[taken]
+        return np.repeat(members, taken.sum(axis=1)), found.reshape(-1, 2).compress(taken.ravel(), axis=0)
 
     blocks = np.split(np.argsort(ys.lengths, kind="stable"), range(lanes, len(ys), lanes))
     yield from in_threads((partial(trace, members) for members in blocks), worker_count())

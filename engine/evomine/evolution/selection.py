@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from evomine_kernels.ordering import ordinals, stable_order
+from evomine_kernels.ordering import stable_order
 from evomine_kernels.pareto import crowding_distance, pareto_ranks
 
 Fitness = Float[Array, " population"]
@@ -37,7 +37,7 @@ def rank_selection(key: PRNGKeyArray, fitness: Fitness, count: int) -> Chosen:
     """Chances in proportion to the number of candidates that are no better."""
     fitness = worst_if_not_finite(fitness)
     eligible = jnp.isfinite(fitness) | ~jnp.isfinite(fitness).any()
-    return _draw(key, jnp.where(eligible, eligible.sum() - ordinals(fitness), 0).astype(jnp.float32), count)
+    return _draw(key, jnp.where(eligible, eligible.sum() - jnp.searchsorted(jnp.sort(fitness), fitness), 0).astype(jnp.float32), count)
 
 
 def elite(fitness: Fitness, count: int) -> Chosen:
@@ -52,15 +52,19 @@ def pareto_elite(objectives: Float[Array, "population objectives"], count: int, 
     after each, and the survivors are spread more evenly.
     """
     ranks, size = pareto_ranks(objectives, count), len(objectives)
-    contenders = jnp.maximum((ranks <= jnp.sort(ranks)[count - 1]).sum(), count)
 
-    def cut(index: Array, order: Array) -> Array:
-        staying = count + (contenders - count) * (cuts - index) // cuts
-        dropped = jnp.zeros(size, bool).at[order].set((index > 0) & (jnp.arange(size) >= staying))
-        fronts = jnp.where(dropped, size, ranks)
-        return stable_order(fronts, ordinals(-crowding_distance(objectives, fronts)))
+    def cut(fronts: Array) -> Array:
+        return stable_order(fronts, -crowding_distance(objectives, fronts))
 
-    return lax.fori_loop(0, cuts, cut, jnp.arange(size, dtype=jnp.int32))[:count]
+    if cuts == 1:
+        return cut(ranks)[:count]
+    surplus = (ranks <= lax.sort(ranks, is_stable=False)[count - 1]).sum() - count
+
+    def cut_again(index: Array, order: Array) -> Array:
+        dropped = (index > 0) & (jnp.arange(size) >= count + surplus * (cuts - index) // cuts)
+        return cut(jnp.where(jnp.zeros(size, bool).at[order].set(dropped), size, ranks))
+
+    return lax.fori_loop(0, cuts, cut_again, jnp.arange(size, dtype=jnp.int32))[:count]
 
 
 def _draw(key: PRNGKeyArray, weights: Float[Array, " population"], count: int) -> Chosen:

@@ -20,8 +20,8 @@ _MOST_INDEX_BYTES = 2**32
 
 class Attribute(NamedTuple):
     name: Hashable
-    lows: pd.Index  # each level's least value, or its category
-    highs: pd.Index | None  # each level's greatest value; None for categories
+    lows: list[Any]  # each level's least value, or its category
+    highs: list[Any] | None  # each level's greatest value; None for categories
 
     def condition(self, low: int, high: int) -> dict[str, Any]:
         if self.highs is None:
@@ -58,10 +58,10 @@ def _levels(name: Hashable, column: pd.Series, most: int) -> tuple[Attribute, In
         kept = np.argsort(-counts, kind="stable")[:most]
         level = np.full(len(values), MISSING)
         level[kept] = np.arange(len(kept))
-        attribute = Attribute(name, pd.Index(values[kept].tolist(), dtype=object), None)
+        attribute = Attribute(name, values[kept].tolist(), None)
     else:
         if len(values) > most:  # neighbouring values share a level, in bins of about equal numbers of rows
             level = np.unique((np.cumsum(counts) - counts) * most // counts.sum(), return_inverse=True)[1]
         firsts = np.flatnonzero(np.diff(level, prepend=-1))
-        attribute = Attribute(name, values[firsts], values[np.append(firsts[1:], len(values)) - 1])
+        attribute = Attribute(name, values[firsts].tolist(), values[np.append(firsts[1:], len(values)) - 1].tolist())
     return attribute, np.append(level, MISSING)[codes].astype(np.int32)

@@ -69,9 +69,8 @@ def _matrix(xs: Packed, ys: Packed, gamma: Array | None, region: Region, wanted:
         return in_user_units(jnp.take_along_axis(costs, block.length[None, :] - 1, axis=0)[0], scale.unit, soft=soft)
 
     fusable = region.itakura is None and can_fuse(xs.shape.shape[2])
-    return over_pairs(
-        solve, xs, ys, wanted, partial(fused_matrix, xs, ys, gamma, region.radius, wanted) if fusable else None
-    )
+    fused = partial(fused_matrix, xs, ys, gamma, region.radius, wanted) if fusable else None
+    return over_pairs(solve, xs, ys, wanted, narrow=region.radius is not None, fused=fused)
 
 
 @jax.custom_vjp

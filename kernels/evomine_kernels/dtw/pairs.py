@@ -32,38 +32,51 @@ def as_packed(series: ArrayLike, lengths: ArrayLike | None) -> Packed:
 
 
 def over_pairs(
-    solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None, fused: Callable[[], Any] | None = None
+    solve: Solver,
+    xs: Packed,
+    ys: Packed,
+    wanted: Int32[Array, "x 2"] | None,
+    *,
+    narrow: bool = False,
+    fused: Callable[[], Any] | None = None,
 ) -> Any:
-    """`wanted` gives each row's first and past-the-last column that matter; other entries are unspecified."""
+    """`wanted` gives each row's first and past-the-last column that matter; other entries are unspecified.
+
+    `narrow` says that a band will keep the diagonals short. `fused` takes the solver's place on an accelerator.
+    """
     if xs.shape.shape[2] != ys.shape.shape[2]:
         raise ValueError(f"the two sets have {xs.shape.shape[2]} and {ys.shape.shape[2]} channels")
     return by_platform(
-        cpu=lambda: in_cache(solve, xs, ys, wanted), accelerator=fused or (lambda: all_at_once(solve, xs, ys))
+        cpu=lambda: in_cache(solve, xs, ys, wanted, cpu_lanes(xs, ys, narrow=narrow)),
+        accelerator=fused or (lambda: all_at_once(solve, xs, ys)),
     )
 
 
-def cpu_lanes(rows: int, columns: int, count: int) -> int:
-    """A vector's worth of pairs: more for short series, to spread the set-up, and fewer once they leave the cache."""
-    diagonal = min(rows, columns)
+def cpu_lanes(xs: Packed, ys: Packed, *, narrow: bool) -> int:
+    """A vector's worth of pairs: more for short diagonals, to spread the set-up; fewer if they leave the cache."""
+    (_, rows, channels), (count, columns, _) = xs.shape.shape, ys.shape.shape
+    length, diagonal = max(rows, columns), min(rows, columns)
+    wished = 8 if channels >= 4 else min(64, max(16, (8192 if narrow else 2048) // length))
     fitting = min(
-        max(16, 2048 // diagonal), 64, _CPU_DIAGONAL_FLOATS // diagonal, _CPU_BUFFER_FLOATS // max(rows, columns)
+        wished, _CPU_DIAGONAL_FLOATS * (8 if narrow else 1) // diagonal, _CPU_BUFFER_FLOATS // length, 2 * count - 1
     )
-    return 1 << (max(1, min(fitting, 2 * count - 1)).bit_length() - 1)
+    return 1 << (max(1, fitting).bit_length() - 1)
 
 
-def cpu_stride(rows: int, lanes: int) -> int:
-    return max(1, min(rows, _CPU_STEP_FLOATS // lanes))
+def cpu_stride(channels: int, rows: int, lanes: int) -> int:
+    return max(1, min(rows, _CPU_STEP_FLOATS // min(channels, 2) // lanes))
 
 
-def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None) -> Any:
+def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] | None, lanes: int) -> Any:
     """One x against a few ys at a time."""
-    rows, y_count = xs.shape.shape[1], len(ys.length)
-    lanes = cpu_lanes(rows, ys.shape.shape[1], y_count)
-    stride = cpu_stride(rows, lanes)
+    y_count, stride = len(ys.length), cpu_stride(xs.shape.shape[2], xs.shape.shape[1], lanes)
     blocks = jax.tree.map(lambda a: in_blocks(a, lanes), ys)
+    # Turned once into the sweep's own order, so that XLA cancels the solver's transposition of each block.
+    blocks = blocks._replace(shape=lax.optimization_barrier(blocks.shape.transpose(0, 3, 2, 1)))
 
     def solve_block(x: Packed, block: Array) -> Any:
-        return solve(x, jax.tree.map(lambda a: a[block], blocks), stride)
+        chosen = jax.tree.map(lambda a: a[block], blocks)
+        return solve(x, chosen._replace(shape=chosen.shape.T), stride)
 
     def solve_row(row: tuple[Packed, Array]) -> Any:
         x, (first, stop) = row

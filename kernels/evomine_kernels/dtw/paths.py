@@ -44,7 +44,7 @@ def warping_paths(
         every = jnp.arange(len(lanes.y_length), dtype=jnp.int32)
         return jax.vmap(walk)(every) if stride is None else lax.map(walk, every)
 
-    return by_platform(cpu=lambda: trace(cpu_stride(*lanes.x.shape[1:])), accelerator=lambda: trace(None))
+    return by_platform(cpu=lambda: trace(cpu_stride(*lanes.x.shape)), accelerator=lambda: trace(None))
 
 
 @partial(jax.jit, static_argnames="whole")
@@ -67,7 +67,7 @@ def accumulated_costs(
     def costs(stride: int | None) -> Array:
         return trace_cells(lanes, stride, keep_cost)[row + column, row] if whole else last_row(lanes, stride)[None]
 
-    found = by_platform(cpu=lambda: costs(cpu_stride(*lanes.x.shape[1:])), accelerator=lambda: costs(None))
+    found = by_platform(cpu=lambda: costs(cpu_stride(*lanes.x.shape)), accelerator=lambda: costs(None))
     return in_user_units(found.transpose(2, 0, 1), unit[:, None, None], soft=False)
 
 

@@ -24,10 +24,17 @@ class Limits(NamedTuple):
     last: Int[Array, "rows *lanes"]
 
 
-def band_offsets(x_length: Any, y_length: Any, radius: Any, xp: ModuleType = jnp) -> tuple[Any, Any]:
-    """The least and greatest column minus row: the radius, widened by the difference in length."""
+class Band(NamedTuple):
+    """The least and greatest column minus row."""
+
+    low: Int[Array, "*lanes"]
+    high: Int[Array, "*lanes"]
+
+
+def band_offsets(x_length: Any, y_length: Any, radius: Any, xp: ModuleType = jnp) -> Band:
+    """The radius, widened by the difference in length."""
     excess = y_length - x_length
-    return xp.minimum(excess, 0) - radius, xp.maximum(excess, 0) + radius
+    return Band(xp.minimum(excess, 0) - radius, xp.maximum(excess, 0) + radius)
 
 
 def column_limits(region: Region, row: Any, x_length: Any, y_length: Any, xp: ModuleType = jnp) -> Limits | None:

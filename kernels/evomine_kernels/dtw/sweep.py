@@ -8,7 +8,7 @@ right for a CPU. With none, each step does a whole diagonal: right for a GPU.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -17,7 +17,7 @@ from jax.custom_batching import sequential_vmap
 from jaxtyping import Array, Float32, Int32, Shaped
 
 from evomine_kernels.dtw.cell import FAR, Cells, cheapest_step
-from evomine_kernels.dtw.region import Limits, Region, column_limits
+from evomine_kernels.dtw.region import Band, Limits, Region, band_offsets, column_limits
 from evomine_kernels.dtw.scaling import Packed, PairScale
 from evomine_kernels.platform import as_one_cpu_kernel
 
@@ -32,7 +32,7 @@ class Lanes(NamedTuple):
     y: Float32[Array, "channels columns lanes"]
     x_length: Int32[Array, ""]
     y_length: Int32[Array, " lanes"]
-    limits: Limits | None = None
+    limits: Limits | Band | None = None
 
 
 def fill_lanes(x: Packed, ys: Packed, scale: PairScale, region: Region) -> Lanes:
@@ -42,7 +42,9 @@ def fill_lanes(x: Packed, ys: Packed, scale: PairScale, region: Region) -> Lanes
         ys.shape.T * scale.y_gain[None, None, :] + scale.y_shift.T[:, None, :],
         x.length,
         ys.length,
-        column_limits(region, rows, x.length, ys.length[None, :]),
+        band_offsets(x.length, ys.length, region.radius)
+        if region.radius is not None and region.itakura is None
+        else column_limits(region, rows, x.length, ys.length[None, :]),
     )
 
 
@@ -89,17 +91,31 @@ def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, tr
     channels, rows, width = lanes.x.shape
     columns, span, overhang = lanes.y.shape[1], stride or rows, stride or 0
 
-    def window(buffer: Array, row: Array, size: int = span) -> Array:
-        return lax.dynamic_slice_in_dim(buffer, _unsigned(row * width), size * width, axis=-1)
+    def window(buffer: Array, row: Array, size: int = span, channel: int | None = None) -> Array:
+        start = _unsigned(row * width)
+        if channel is None:
+            return lax.dynamic_slice_in_dim(buffer, start, size * width, axis=-1)
+        return lax.dynamic_slice(buffer, (jnp.uint32(channel), start), (1, size * width))[0]
+
+    def squared_gap(flat: _Flat, x_row: Array, y_row: Array, size: int = span) -> Array:
+        if channels > _UNROLLED_CHANNELS:
+            return ((window(flat.x, x_row, size) - window(flat.y, y_row, size)) ** 2).sum(axis=0)
+        # Written out, a channel at a time, the sum fuses with the rest of the cell; a reduction would not.
+        gaps = (window(flat.x, x_row, size, c) - window(flat.y, y_row, size, c) for c in range(channels))
+        return reduce(jnp.add, (gap * gap for gap in gaps))
+
+    def allowed(fence: _Fence, row: Array, diagonal: Array) -> Array:
+        if isinstance(lanes.limits, Band):
+            return (fence.opens <= diagonal - 2 * row) & (diagonal - 2 * row <= fence.closes)
+        return (window(fence.opens, row) <= diagonal) & (diagonal <= window(fence.closes, row))
 
     def fill(flat: _Flat, older: Array, old: Array, new: Array, kept: Array, diagonal: Array) -> tuple[Array, Array]:
         def advance(row: Array, new: Array, kept: Array) -> tuple[Array, Array, Array]:
             neighbours = window(older, row), window(old, row + 1), window(old, row)
-            cost = _squared_gap(window(flat.x, row), window(flat.y, row - diagonal + (span + columns + 1)))
+            cost = squared_gap(flat, row, row - diagonal + (span + columns + 1))
             cost += cheapest_step(*neighbours, soft=soft, least=_least)
             if flat.fence is not None:
-                allowed = (window(flat.fence.opens, row) <= diagonal) & (diagonal <= window(flat.fence.closes, row))
-                cost = jnp.where(allowed, cost, FAR)
+                cost = jnp.where(allowed(flat.fence, row, diagonal), cost, FAR)
             if trace is not None:
                 place = _unsigned(diagonal), _unsigned(row * width)
                 kept = lax.dynamic_update_slice(kept, trace(cost, *neighbours)[None], place)
@@ -126,14 +142,14 @@ def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, tr
         return lax.fori_loop(jnp.int32(0), jnp.int32(turns), three_diagonals, buffers)[-1]
 
     flat = _Flat(
-        jnp.pad(lanes.x, ((0, 0), (0, overhang), (0, 0))).reshape(channels, -1),
-        jnp.pad(lanes.y[:, ::-1], ((0, 0), (span + 2, span), (0, 0))).reshape(channels, -1),
+        jnp.pad(lanes.x.reshape(channels, -1), ((0, 0), (0, overhang * width))),
+        jnp.pad(lanes.y[:, ::-1].reshape(channels, -1), ((0, 0), ((span + 2) * width, span * width))),
         lanes.x_length,
         lanes.y_length.max(),
-        None if lanes.limits is None else _Fence.of(lanes, lanes.limits, overhang),
+        None if lanes.limits is None else _Fence.of(lanes, lanes.limits, span, overhang),
     )
     blank = jnp.full((rows + overhang + 1) * width, FAR, jnp.float32).at[:width].set(0 if open_start else FAR)
-    origin = blank.at[width : 2 * width].set(_squared_gap(lanes.x[:, 0], lanes.y[:, 0]))
+    origin = blank.at[width : 2 * width].set(squared_gap(flat, jnp.int32(0), jnp.int32(span + columns + 1), 1))
     first_kept = trace(origin[width:], *[blank[width:]] * 3) if trace else window(origin, lanes.x_length, 1)
     kept = jnp.zeros((rows + columns + 1, len(first_kept)), first_kept.dtype).at[0].set(first_kept)
     run = as_one_cpu_kernel(all_diagonals) if stride and channels <= _UNROLLED_CHANNELS else all_diagonals
@@ -141,7 +157,10 @@ def _sweep(lanes: Lanes, *, stride: int | None, soft: bool, open_start: bool, tr
 
 
 class _Fence(NamedTuple):
-    """The diagonals on which each cell of a buffer is allowed, and the band of columns minus rows that holds them."""
+    """The diagonals on which each cell is allowed, and the band of columns minus rows that holds them all.
+
+    A band looks the same from every row, so its fence is one window long and slides with the window.
+    """
 
     opens: Int32[Array, " cells"]
     closes: Int32[Array, " cells"]
@@ -149,7 +168,11 @@ class _Fence(NamedTuple):
     highest: Int32[Array, ""]
 
     @staticmethod
-    def of(lanes: Lanes, limits: Limits, overhang: int) -> "_Fence":
+    def of(lanes: Lanes, limits: Limits | Band, span: int, overhang: int) -> "_Fence":
+        if isinstance(limits, Band):
+            drift = 2 * jnp.arange(span, dtype=jnp.int32)[:, None]
+            opens, closes = ((offset[None, :] + drift).ravel() for offset in limits)
+            return _Fence(opens, closes, limits.low.min(), limits.high.max())
         row = jnp.arange(len(limits.first), dtype=jnp.int32)[:, None]
         opens, closes = (
             jnp.pad(jnp.broadcast_to(column + row, lanes.x.shape[1:]), ((0, overhang), (0, 0))).ravel()
@@ -162,14 +185,6 @@ class _Fence(NamedTuple):
     def narrow(self, first: Array, last: Array, diagonal: Array) -> tuple[Array, Array]:
         # One row before the band is written too, to wipe what the buffer held three diagonals ago.
         return jnp.maximum(first, (diagonal - self.highest - 1) >> 1), jnp.minimum(last, (diagonal - self.lowest) >> 1)
-
-
-def _squared_gap(x: Float32[Array, "channels cells"], y: Float32[Array, "channels cells"]) -> Array:
-    squares = (x - y) ** 2
-    if len(squares) > _UNROLLED_CHANNELS:
-        return squares.sum(axis=0)
-    # Written out, the sum fuses with the rest of the cell; a reduction would not.
-    return sum(squares[1:], start=squares[0])
 
 
 def _least(a: Array, b: Array) -> Array:
