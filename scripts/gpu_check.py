@@ -76,6 +76,30 @@ def paths_job(count: int) -> Job:
     return on_device(kernels.warping_paths, x, Y), count * 128**2
 
 
+def gradient_job(count: int) -> Job:
+    gradients = jax.jit(jax.vmap(jax.grad(kernels.soft_dtw)))
+    return on_device(gradients, draws(0, count, 128), draws(1, count, 128)), count * 128**2
+
+
+def nearest_job(count: int) -> Job:
+    queries, X = draws(0, count, 128), draws(1, 2048, 128)
+    return lambda: em.dtw_nearest(queries, X, k=3)[0], count * X.size * 128
+
+
+def dtw_search_job(length: int) -> Job:
+    series = draws(0, length)
+    return lambda: em.dtw_search(series[100:228:2], series, k=1).to_numpy(), length * 64
+
+
+def path_job(length: int) -> Job:
+    return lambda: em.dtw_path(*draws(0, 2, length), radius=length // 4)[1], 1
+
+
+def barycenter_job(method: str, count: int) -> Job:
+    X = simulated.labelled_curves(count=count)[0]
+    return lambda: em.dtw_matrix([em.barycenter(X, method=method, iterations=5)], X).mean(), 1
+
+
 def summary_job(count: int) -> Job:
     labels = (draws(0, count, 5) * [3, 20, 20, 20, 20]).astype(np.int32)
     sentences = kernels.Sentences(labels[:, 0], labels[:, 1:3], labels[:, 3:])
@@ -151,8 +175,15 @@ def checks() -> Iterator[Check]:
     yield Check("em.dtw_matrix, ragged", "cells", partial(hard, ragged=True), (5, 512, 4096))
     yield Check("em.dtw_matrix, 6 channels", "cells", partial(hard, channels=6), (5, 256, 2048))
     yield Check("em.soft_dtw_matrix", "cells", partial(soft, gamma=0.01), (5, 128, 4096))
+    yield Check("em.dtw_matrix, Itakura", "cells", partial(hard, itakura=2), (0, 128, 512))
+    yield Check("em.dtw_nearest", "cells", nearest_job, (2, 256, 8192))
+    yield Check("em.dtw_search", "cells", dtw_search_job, (0, 10**7, 10**7))
+    yield Check("em.dtw_path", "runs", path_job, (20, 5000, 5000))
+    yield Check("em.barycenter, dba", "runs", partial(barycenter_job, "dba"), (0, 1000, 1000), 0.01)
+    yield Check("em.barycenter, soft", "runs", partial(barycenter_job, "soft"), (0, 60, 60), 0.01)
     yield Check("kernels.dtw_matrix", "cells", partial(kernel_dtw_job, kernels.dtw_matrix), (0, 64, 4096))
     yield Check("kernels.soft_dtw_matrix", "cells", partial(kernel_dtw_job, kernels.soft_dtw_matrix), (0, 32, 4096))
+    yield Check("grad of kernels.soft_dtw", "cells", gradient_job, (2, 32, 8192), 1e-3)
     yield Check("kernels.subsequence_matches", "cells", subsequence_job, (4, 128, 1024))
     yield Check("kernels.warping_paths", "cells", paths_job, (2, 16, 4096), 0)
     yield Check("kernels.summary_measures", "sentences", summary_job, (64, 4096, 2**20))
@@ -182,7 +213,7 @@ def measure(job: Job, repeats: int) -> tuple[list[np.ndarray], float]:
         started = time.perf_counter()
         jax.block_until_ready(call())
         seconds.append(time.perf_counter() - started)
-    return [np.asarray(leaf, float) for leaf in jax.tree.leaves(answer)], work / min(seconds)
+    return [np.atleast_1d(np.asarray(leaf, float)) for leaf in jax.tree.leaves(answer)], work / min(seconds)
 
 
 def difference(expected: np.ndarray, found: np.ndarray) -> float:
@@ -214,7 +245,7 @@ def run_check(check: Check, quick: bool) -> tuple[bool, str]:
 def sweep_tunings() -> None:
     series = [as_packed(jnp.asarray(draws(seed, 2048, 256)), None) for seed in (0, 1)]
     print("\nFused DTW, 2,048 × 2,048 series of 256, in cells/s")
-    for tuning in (Tuning(strip, 132 * per_core) for strip in (16, 32, 64) for per_core in (4, 8, 16)):
+    for tuning in (Tuning(strip, 132 * per_core) for strip in (16, 32, 64) for per_core in (4, 8)):
         jobs = (
             jax.jit(partial(fused_matrix, gamma=gamma, radius=None, wanted=None, tuning=tuning))
             for gamma in (None, 1.0)

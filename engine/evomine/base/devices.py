@@ -11,6 +11,8 @@ from evomine.base.errors import InputError, check_choice
 
 # XLA stops at 256-bit vectors unless asked. JAX accepts the request only on an outermost `jit`.
 WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
+# For programs that evomine runs one to a core, where XLA's own splitting of each step among threads only costs time.
+ONE_CORE: dict[str, Any] = WIDE_VECTORS | {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
 def current_device() -> jax.Device:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from evomine.base.buckets import pad_to
-from evomine.base.devices import WIDE_VECTORS, current_device
+from evomine.base.devices import ONE_CORE, current_device
 from evomine.base.progress import progress_bar
 from evomine.base.threads import in_threads, worker_count
 from evomine.data.collection import Collection
@@ -88,4 +88,4 @@ def _program(
             array(np.int32, shape.rows, 2),
             {name: array(kind) for name, kind in kinds},
         )
-        return lowered.compile(WIDE_VECTORS)
+        return lowered.compile(ONE_CORE)

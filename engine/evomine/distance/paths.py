@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float64, Int
 
 from evomine.base.buckets import bucket, pad_to
-from evomine.base.devices import WIDE_VECTORS, current_device, using
+from evomine.base.devices import ONE_CORE, current_device, using
 from evomine.base.threads import in_threads, worker_count
 from evomine.data.collection import Collection
 from evomine.distance.inputs import checked_region, no_path, two_series
@@ -22,8 +22,8 @@ Samples = Float64[np.ndarray, "time channels"]
 
 _LONGEST_TRACED = 2048
 _CPU_CELLS, _GPU_CELLS = 2**22, 2**28
-_paths = jax.jit(warping_paths, compiler_options=WIDE_VECTORS)
-_costs = jax.jit(accumulated_costs, static_argnames="whole", compiler_options=WIDE_VECTORS)
+_paths = jax.jit(warping_paths, compiler_options=ONE_CORE)
+_costs = jax.jit(accumulated_costs, static_argnames="whole", compiler_options=ONE_CORE)
 
 
 def dtw_path(

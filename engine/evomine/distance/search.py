@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.buckets import bucket, pad_to
-from evomine.base.devices import WIDE_VECTORS, current_device, using
+from evomine.base.devices import ONE_CORE, current_device, using
 from evomine.base.errors import InputError, check_integer
 from evomine.base.progress import progress_bar
 from evomine.base.threads import in_threads, worker_count
@@ -27,7 +27,7 @@ _LONGEST_MATCH = 8
 _PIECE_OVERLAPS = 8
 _CPU_CELLS, _GPU_SAMPLES = 2**27, 2**24
 _WINDOWS_AT_ONCE = 2**18
-_matches = jax.jit(subsequence_matches, static_argnames="locate", compiler_options=WIDE_VECTORS)
+_matches = jax.jit(subsequence_matches, static_argnames="locate", compiler_options=ONE_CORE)
 
 
 class _Match(NamedTuple):

@@ -37,7 +37,11 @@ def rank_selection(key: PRNGKeyArray, fitness: Fitness, count: int) -> Chosen:
     """Chances in proportion to the number of candidates that are no better."""
     fitness = worst_if_not_finite(fitness)
     eligible = jnp.isfinite(fitness) | ~jnp.isfinite(fitness).any()
-    return _draw(key, jnp.where(eligible, eligible.sum() - jnp.searchsorted(jnp.sort(fitness), fitness), 0).astype(jnp.float32), count)
+    return _draw(
+        key,
+        jnp.where(eligible, eligible.sum() - jnp.searchsorted(jnp.sort(fitness), fitness), 0).astype(jnp.float32),
+        count,
+    )
 
 
 def elite(fitness: Fitness, count: int) -> Chosen:

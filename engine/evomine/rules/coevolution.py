@@ -6,13 +6,15 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
-from evomine.evolution import AbstractAlgorithm, Population, State, Step, pareto_elite, uniform_crossover
+from evomine.evolution import AbstractAlgorithm, Population, State, Step, pareto_ranks, uniform_crossover
 from evomine.rules.archive import admit, empty_archive, is_held
 from evomine.rules.genes import Chromosomes, RuleSpace
+from evomine.rules.measures import OBJECTIVES
+from evomine_kernels.ordering import stable_order
 
 
 class Coevolution(AbstractAlgorithm):
-    """The driver's population is the two working ones end to end, each kept best first. It returns the elite."""
+    """The driver's population is the two working ones end to end. It returns the elite."""
 
     smallest_population: ClassVar[int] = 4
     multi_objective: ClassVar[bool] = True
@@ -36,8 +38,10 @@ class Coevolution(AbstractAlgorithm):
         returning = archive.take((draws * is_held(archive).sum()).astype(jnp.int32))
 
         def survivors(children: Population, parents: Population, elites: Population) -> Population:
+            # Within a front, the more interesting go first. Keeping the spread is the archive's part.
             everyone = children.join(parents, elites)
-            return everyone.take(pareto_elite(everyone.fitness, size))
+            dullness = everyone.fitness[:, OBJECTIVES.index("interestingness")]
+            return everyone.take(stable_order(pareto_ranks(everyone.fitness, size), dullness)[:size])
 
         return State(archive, jax.vmap(survivors)(_halves(scored), state.memory, returning))
 

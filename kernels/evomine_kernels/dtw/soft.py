@@ -107,7 +107,12 @@ def _backward(saved: tuple[Array, ...], cotangent: Array) -> tuple[Array | None,
         y_gradient = lax.dynamic_update_slice_in_dim(y_gradient, y_pull, offset, 0)
         return (next_visits + left + one_row_up(up), one_row_up(corner), x_gradient + pull, y_gradient), None
 
-    start: tuple[Array, ...] = (jnp.zeros(rows, x.dtype), jnp.zeros(rows, x.dtype), jnp.zeros_like(x), jnp.zeros_like(facing))
+    start: tuple[Array, ...] = (
+        jnp.zeros(rows, x.dtype),
+        jnp.zeros(rows, x.dtype),
+        jnp.zeros_like(x),
+        jnp.zeros_like(facing),
+    )
     (_, _, x_gradient, y_gradient), _ = lax.scan(step, start, jnp.arange(rows + columns - 1), reverse=True)
     return cotangent * x_gradient, cotangent * y_gradient[rows:-rows][::-1], None, None, None
 
