@@ -94,3 +94,43 @@ def test_a_skewed_series_gets_a_zero_safe_log_scale(rng):
 def test_bad_input_is_named(data, options, message):
     with pytest.raises(em.InputError, match=message):
         prepared(data, **options)
+
+
+def test_ids_stay_apart_despite_repeats_long_numbers_and_a_second_id():
+    frame = pd.DataFrame({"day": DAYS.repeat(4), "site": [3335001, 3335002] * 12, "kind": ["a", "a", "b", "b"] * 6})
+    frame["x"] = np.arange(24) / 2
+    found = {series.name: series.values[0] for series in prepared(pd.concat([frame, frame[:3]]))}
+    assert sorted(found.values()) == [0, 0.5, 1, 1.5]
+    assert found["x [3335002, b]"] == 1.5
+
+
+def test_slower_sampling_is_no_gap_but_a_break_in_it_is():
+    hours = [*range(100), *range(120, 600, 24), *range(1000, 1300, 24)]
+    (series,) = prepared(pd.Series(np.sin(hours), pd.to_datetime(hours, unit="h")))
+    assert series.run_edges.tolist() == [0, 120, len(hours)]
+
+
+HOURS = pd.date_range("1999-12-31 21:00", periods=6, freq="h")
+
+
+@pytest.mark.parametrize(
+    ("data", "times"),
+    [
+        ({"date": HOURS.strftime("%Y%m%d%H").astype(int), "x": VALUES}, HOURS),
+        ({"time": HOURS.strftime("%Y%m%d%H%M%S").astype(int), "x": VALUES}, HOURS),
+        ({"date": HOURS.normalize(), "Hour": HOURS.hour, "x": VALUES}, HOURS),
+        ({"year": DAYS.year, "month": DAYS.month, "day": DAYS.day, "x": VALUES}, DAYS),
+        (pd.Series(VALUES, DAYS.date)[::-1], DAYS),
+        (pd.Series(VALUES, DAYS.astype(str))[::-1], DAYS),
+        (pd.DataFrame({"a": "k", "d": DAYS, "x": VALUES}).set_index(["a", "d"], drop=False), DAYS),
+        ({"d": [f"12/31/{year}" for year in range(66, 72)], "x": VALUES}, pd.date_range("1966", periods=6, freq="YE")),
+    ],
+)
+def test_time_axes_in_other_forms(data, times):
+    (series,) = prepared(data)
+    assert (series.times.tolist(), series.values.tolist()) == (times.tolist(), VALUES)
+
+
+def test_a_period_beyond_the_calendar_is_refused():
+    with pytest.raises(em.InputError, match="resample must be a period"):
+        prepared(pd.Series(VALUES, DAYS), resample="99999999999D")

@@ -60,3 +60,15 @@ def test_normalising_finds_heartbeats_all_along_a_drifting_baseline(data):
     assert found.iloc[0].tolist() == [2234, 2414, 0]
     assert all(abs(ecg[start:end].argmax() - beat.argmax()) <= 18 for start, end in found[["start", "end"]].to_numpy())
     assert np.ptp([np.median(ecg[start:end]) for start, end in found[["start", "end"]].to_numpy()]) > 0.7
+
+
+@pytest.mark.parametrize("wild", [30, 900])
+def test_a_level_far_from_the_query_hides_no_match_and_is_still_matched_last(rng, wild):
+    series = rng.normal(size=1500)
+    series[:wild] += 1e9
+    assert em.dtw_search(series[1010:1030], series).iloc[0].tolist() == [1010, 1030, 0]
+    np.testing.assert_allclose(
+        em.dtw_search([0, 1], [5e9, 0, 1, 2e9], k=9),
+        [[1, 3, 0], [3, 4, 8**0.5 * 1e9], [0, 1, 50**0.5 * 1e9]],
+        rtol=1e-5,
+    )

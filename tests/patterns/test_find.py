@@ -120,3 +120,9 @@ def test_the_leading_ecg_patterns_each_hold_a_heartbeat(data):
     result = em.find_patterns(data / "ecg/mitbih_208_mlii.csv", count=3)
     assert result.table["length"].between(150, 280).all()
     assert all(np.ptp(shape) > 1 for shape in result.representatives)
+
+
+def test_one_wild_value_hides_no_patterns_and_a_huge_length_finds_none(found):
+    spiked = np.where(np.arange(len(SERIES)) == 500, -1e7, SERIES)
+    assert len(em.find_patterns(spiked).occurrences) > 0.8 * len(found.occurrences)
+    assert em.find_patterns(SERIES, min_length=10**9).table.empty

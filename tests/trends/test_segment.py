@@ -49,3 +49,10 @@ def test_no_trend_spans_a_gap():
     values[[10, *range(40, 50)]] = np.nan
     with pytest.warns(em.Notice, match=r"1 gap\(s\).*1 short break"):
         assert em.segment(values)[["start", "end"]].to_numpy().tolist() == [[0, 40], [50, 100]]
+
+
+def test_one_wild_value_leaves_the_other_trends_alone(rng):
+    values = np.sin(np.arange(1200) / 6) + rng.normal(0, 0.03, 1200)
+    assert len(em.segment(np.where(np.arange(1200) == 500, 1e7, values))) == pytest.approx(
+        len(em.segment(values)), rel=0.05
+    )

@@ -13,7 +13,7 @@ from evomine.base.buckets import bucket, pad_to
 from evomine.base.devices import device_name, using
 from evomine.base.errors import InputError, check_choice, check_integer, check_profile, check_seed, notify
 from evomine.classify.frames import Frames, Scaling, paa_frames
-from evomine.data.collection import as_collection
+from evomine.data.collection import Collection, as_collection
 from evomine.display.result import Run
 from evomine.evolution import CGA, DE, Box, minimize
 from evomine_kernels.wpaad import wpaad_loo_error, wpaad_predict
@@ -56,7 +56,7 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """X is (series, time), (series, time, channels), or a list of series, which are stretched to one length."""
         optimizer = check_choice("optimizer", "cga" if self.optimizer is None else self.optimizer, _OPTIMIZERS)
-        settings = {"profile": check_profile(self.profile), "ratio": check_integer("ratio", self.ratio, 1)}
+        settings = {"profile": check_profile(self.profile), "ratio": check_integer("ratio", self.ratio, 1, 2**31)}
         settings |= {"optimizer": optimizer, "population": self.population, "generations": self.generations}
         drawn = self.random_state is None or isinstance(self.random_state, np.random.RandomState)
         seed = check_seed(
@@ -92,6 +92,10 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any, *, weighted: bool = True) -> np.ndarray:
         """The label of each series' nearest training series; with `weighted=False`, under plain PAA."""
         check_is_fitted(self, "weights_")
+        if not self._ragged and getattr(X, "ndim", 0) > 1 and X.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"these series have {X.shape[1]} samples, but the training series had {self.n_features_in_}"
+            )
         queries = self._scaling(self._framed(as_collection(X, "X", fill_gaps=True)))
         weights = self.weights_ if weighted else np.ones_like(self.weights_)
         # Padding with copies of a training series changes no prediction.
@@ -115,15 +119,11 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
     def frame_edges_(self) -> np.ndarray:
         return np.append(np.arange(0, self.n_features_in_, self._ratio), self.n_features_in_)
 
-    def _framed(self, series: Any) -> Frames:
+    def _framed(self, series: Collection) -> Frames:
         if series.channels != self._channels:
             raise InputError(f"X has {series.channels} channel(s), but the training series had {self._channels}")
         if (series.lengths != self.n_features_in_).any():
-            if not self._ragged and np.ptp(series.lengths) == 0:
-                raise InputError(
-                    f"these series have {series.lengths[0]} samples, but the training series had {self.n_features_in_}"
-                )
-            notify(f"the series differ in length, so each is stretched to {self.n_features_in_} samples")
+            notify(f"series of another length are stretched to {self.n_features_in_} samples")
         return paa_frames(series, self.n_features_in_, self._ratio)
 
 

@@ -55,10 +55,12 @@ class Reading(Group):
 class Series(Reading):
     columns: Annotated[list[str] | None, _option("Series", "A column to analyse.", "--column")] = None
     time: Annotated[str | None, _option("Series", "The time column, if it is not found.")] = None
-    id: Annotated[str | None, _option("Series", "A column that tells series apart.")] = None
+    id: Annotated[list[str] | None, _option("Series", "A column that tells series apart.")] = None
     start: Annotated[str | None, _option("Series", "The first date, or row.", "--from")] = None
     end: Annotated[str | None, _option("Series", "The last date, or the row to stop before.", "--to")] = None
-    resample: Annotated[str | None, _option("Series", "Average over a period such as 1h, or so many rows.")] = None
+    resample: Annotated[
+        str | None, _option("Series", "Average over a period such as 1h, or so many time units or rows.")
+    ] = None
     transform: Annotated[str, _option("Series", "auto, none or log.")] = "auto"
 
 

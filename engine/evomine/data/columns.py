@@ -96,6 +96,8 @@ class _Typist:
         words, counts = pd.Index(distinct, dtype=object), np.bincount(codes)
         declared = words.isin(self.reading.na_words)
         absent = declared | words.str.lower().isin(MISSING_WORDS)
+        if absent.all() and (~declared & ~words.isin(MISSING_LABELS)).sum() > 1:  # categories such as dry and ice
+            absent = declared | words.isin(MISSING_LABELS)
         values = self._parse(
             name, words.where(~absent, "").str.normalize("NFKC"), counts * ~absent, self._fits_date_format(cells)
         )

@@ -6,8 +6,9 @@ import warnings
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from evomine.base.errors import InputError
+from evomine.base.errors import InputError, notify
 
+_CENTURY_TURNS = 2040
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?"
 _NUMERIC_DAY = r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(?:\d{4}|\d\d)"
@@ -46,6 +47,10 @@ def parse_dates(words: pd.Index, date_format: str | None, column: str) -> pd.Dat
             dates = pd.to_datetime(candidates, format=layout, dayfirst=day_first, errors="coerce", utc=zoned.any())
             if dates[dated].notna().all():
                 break
+    if not re.search(r"\d{4}", words[dated][0].split(":")[0]) and (dates.year >= _CENTURY_TURNS).any():
+        years = f"{_CENTURY_TURNS - 100} to {_CENTURY_TURNS - 1}"
+        notify(f"in column {column!r}, years written with two digits are taken as {years}")
+        dates = dates.where(dates.year < _CENTURY_TURNS, dates - pd.DateOffset(years=100))
     return dates
 
 

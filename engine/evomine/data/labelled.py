@@ -17,7 +17,7 @@ from evomine.data.options import Reading
 from evomine.data.tables import find_column, listed, naming, why_uninformative
 from evomine.data.text import read_text
 
-_LABEL_NAME = re.compile(r"labels?|class(es)?|target|category|y", re.IGNORECASE)
+_LABEL_NAME = re.compile(r"labels?|class(es)?|target|category", re.IGNORECASE)
 
 
 class Labelled(NamedTuple):

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
+from itertools import dropwhile
 from typing import NamedTuple
 
 from evomine.base.errors import InputError
@@ -35,7 +36,10 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def find_layout(top: list[str]) -> Layout:
-    numbered = [(number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not _is_comment(line)]
+    numbered = [
+        (number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not line.startswith(("# ", "```"))
+    ]
+    numbered = list(dropwhile(lambda entry: _is_opening_comment(entry[1]), numbered))
     if not numbered:
         raise InputError("the file holds no data")
     numbers, lines = zip(*numbered, strict=True)
@@ -49,9 +53,9 @@ def find_layout(top: list[str]) -> Layout:
     return Layout(delimiter, names, numbers[first], max(map(len, rows[first:])), skipped)
 
 
-def _is_comment(line: str) -> bool:
+def _is_opening_comment(line: str) -> bool:
     """A line that starts with '#', unless it is a header such as '#,name' or a spreadsheet's '#N/A'."""
-    return line.startswith(("#", "```")) and not re.match(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)", line)
+    return line.startswith("#") and not re.match(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)", line)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -60,9 +64,12 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 def _find_delimiter(lines: list[str]) -> str:
     body = lines[len(lines) // 2 :]
-    for delimiter in "\t;|,":
-        if sum(len(split(line, delimiter)) > 1 for line in body) > len(body) / 2:
-            return NO_DELIMITER if delimiter == "," and _is_one_column_with_commas(lines) else delimiter
+    widths = {delimiter: [len(split(line, delimiter)) for line in lines] for delimiter in "\t;|,"}
+    usual = {delimiter: Counter(counts[-len(body) :]).most_common(1)[0][0] for delimiter, counts in widths.items()}
+    splitting = [d for d, counts in widths.items() if sum(count > 1 for count in counts[-len(body) :]) > len(body) / 2]
+    if splitting:  # the true one also fits the header; of equals, the rarer character is no accident
+        delimiter = max(splitting, key=lambda d: widths[d].count(usual[d]))
+        return NO_DELIMITER if delimiter == "," and _is_one_column_with_commas(lines) else delimiter
     cells = [cell for line in body for cell in split(line, SPACES)]
     spaced = len(cells) > 1.5 * len(body) and sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells) / 2
     return SPACES if spaced and not all(DATE.fullmatch(line.strip()) for line in body) else NO_DELIMITER

@@ -10,8 +10,9 @@ from jaxtyping import Float64, Int
 
 from evomine.base.errors import InputError, notify
 
-# A step this many times the upper quartile of all steps is a gap. It bridges two missing samples, or a weekend.
+# A step this many times the usual one is a gap. It bridges two missing samples, or a weekend.
 _GAP_STEPS = 3.5
+_NEARBY = 7
 _SKEWED = 2.0
 
 
@@ -39,13 +40,36 @@ class LongSeries:
     @cached_property
     def run_edges(self) -> Int[np.ndarray, " edges"]:
         """0, the first sample after each gap, and the number of samples."""
+        gaps = np.flatnonzero(np.diff(self.clock) > _GAP_STEPS * self.usual_steps)
+        return np.concatenate([[0], gaps + 1, [len(self.values)]])
+
+    @cached_property
+    def usual_steps(self) -> Float64[np.ndarray, " steps"]:
+        """The upper quartile of all steps or, where sampling slows, the median of the few just before or after."""
         steps = np.diff(self.clock)
-        limit = _GAP_STEPS * np.quantile(steps, 0.75, method="lower") if len(steps) else 0
-        return np.concatenate([[0], np.flatnonzero(steps > limit) + 1, [len(self.values)]])
+        usual = np.full(len(steps), np.quantile(steps, 0.75, method="lower") if len(steps) else 0.0)
+        long = np.flatnonzero(steps > usual)
+        nearby = np.pad(steps, _NEARBY)[long[:, None] + np.arange(2 * _NEARBY + 1)]
+        usual[long] = np.max(
+            [usual[long], *(np.median(side, axis=1) for side in (nearby[:, :_NEARBY], nearby[:, -_NEARBY:]))], axis=0
+        )
+        return usual
 
     @cached_property
     def analysed(self) -> Float64[np.ndarray, " samples"]:
         return self.values if self.log_offset is None else np.log(self.values + self.log_offset)
+
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of what is analysed, with no weight given to a rare wild value. Never 0."""
+        for values in (np.clip(self.analysed, *np.quantile(self.analysed, [0.01, 0.99])), self.analysed):
+            if extent := float(np.ptp(values)):
+                return extent * float(np.std((values - values.min()) / extent))
+        return 1.0
+
+    @cached_property
+    def standardised(self) -> Float64[np.ndarray, " samples"]:
+        return (self.analysed - np.median(self.analysed)) / self.spread
 
     def in_user_units(self, analysed: np.ndarray) -> np.ndarray:
         return analysed if self.log_offset is None else np.exp(analysed) - self.log_offset

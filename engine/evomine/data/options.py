@@ -28,10 +28,10 @@ class Reading:
 class SeriesOptions(Reading):
     columns: Sequence[Hashable] | Hashable | None = None
     time: Hashable | None = None
-    id: Hashable | None = None
+    id: Sequence[Hashable] | Hashable | None = None
     start: Any = None
     end: Any = None
-    resample: str | int | None = None
+    resample: str | float | None = None
     transform: str = "auto"
 
     def __post_init__(self) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
-from evomine.base.errors import InputError, check_integer, notify
+from evomine.base.errors import InputError, check_number, notify
 from evomine.data.columns import is_number
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions, as_list
 from evomine.data.tables import as_table, find_column, listed, why_uninformative
-from evomine.data.timeline import find_id_column, split_time
+from evomine.data.timeline import find_id_columns, split_time
 
 _MAX_BINS = 50_000_000
 
@@ -20,13 +20,11 @@ _MAX_BINS = 50_000_000
 def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     """One for each numeric column, and for each value of an id column."""
     frame, times = split_time(as_table(data, options), options)
-    identifier = find_id_column(frame, times, options)
+    ids = find_id_columns(frame, times, options)
     rows = pd.DataFrame({"time": np.arange(len(frame)) if times is None else times})
     rows = rows[_in_period(pd.Index(rows["time"]), options)]
-    groups = (
-        [(None, rows)] if identifier is None else rows.groupby(frame[identifier].to_numpy()[rows.index], dropna=False)
-    )
-    columns = _series_columns(frame.drop(columns=[identifier]) if identifier is not None else frame, options)
+    groups = rows.groupby([frame[name].to_numpy()[rows.index] for name in ids], dropna=False) if ids else [((), rows)]
+    columns = _series_columns(frame.drop(columns=ids), options)
     unit = (
         "rows" if times is None else "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
     )
@@ -35,7 +33,7 @@ def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
         values = frame[column].to_numpy(float)
         for label, part in groups:
             name = "series" if frame.shape[1] == 1 and column == 0 else str(column)
-            name += "" if identifier is None else f" [{label:g}]" if isinstance(label, float) else f" [{label}]"
+            name += f" [{', '.join(str(part).removesuffix('.0') for part in label)}]" if ids else ""
             samples = part.assign(value=values[part.index], first_row=part.index, last_row=part.index)
             if samples["value"].notna().any():
                 found.append(_assemble(name, samples, unit, options))
@@ -118,7 +116,7 @@ def _assemble(name: str, samples: pd.DataFrame, unit: str, options: SeriesOption
     rows = samples["first_row"].to_numpy(int), samples["last_row"].to_numpy(int)
     series = LongSeries(name, samples["value"].to_numpy(float), pd.Index(samples["time"]), *rows, unit)
     gaps = len(series.run_edges) - 2
-    bridged = (np.diff(series.clock) > 1.5 * series.step).sum() - gaps
+    bridged = (np.diff(series.clock) > 1.5 * series.usual_steps).sum() - gaps
     breaks = [f"{gaps:,} gap(s), which nothing spans"] * (gaps > 0) + [
         f"{bridged:,} short break(s), which are bridged"
     ] * int(bridged > 0)
@@ -127,13 +125,16 @@ def _assemble(name: str, samples: pd.DataFrame, unit: str, options: SeriesOption
     return series.transformed(options.transform)
 
 
-def _bins(times: pd.Series, size: str | int) -> pd.Series | pd.Grouper:
+def _bins(times: pd.Series, size: str | float) -> pd.Series | pd.Grouper:
     if not pd.api.types.is_datetime64_any_dtype(times):
-        width = check_integer("resample", int(size) if str(size).isdecimal() else size, 1)
+        width = check_number(
+            "resample", float(size) if str(size).replace(".", "", 1).isdecimal() else size, 0, above=True
+        )
         return times // width * width
     try:
         offset = pd.tseries.frequencies.to_offset(size)
-    except (ValueError, TypeError):
+        times.iloc[-1] + 2 * offset  # raises if the period is beyond the calendar
+    except (ValueError, TypeError, OverflowError):
         offset = None
     if offset is None or offset.n < 1:
         raise InputError(f"resample must be a period such as 15min, 1h, 1D or 1MS; got {size!r}")

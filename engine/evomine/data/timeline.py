@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.columns import is_date, is_number
-from evomine.data.dates import CLOCK, in_timezone, parse_dates
-from evomine.data.options import SeriesOptions
-from evomine.data.tables import as_table, find_column
+from evomine.data.columns import is_date, is_number, typed
+from evomine.data.dates import CLOCK, DATE, in_timezone, parse_dates
+from evomine.data.options import SeriesOptions, as_list
+from evomine.data.tables import as_table, find_column, listed
 
 _TIME_NAME = re.compile(
     r"(t|time|timestamp|ts|date|datetime|epoch|unix|year|elapsed|seconds)([ _](\(\w+\)|\[\w+\]|m?s|sec))?", re.I
 )
+_CALENDAR, _CLOCK = ("year", "month", "day"), ("hour", "minute", "second")
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
 
 
@@ -39,8 +40,12 @@ def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFram
         return frame, in_timezone(index, options.timezone)
     if isinstance(index, pd.TimedeltaIndex) and options.time is None:
         return frame, index.total_seconds()
-    if isinstance(index, pd.MultiIndex):
-        frame = frame.reset_index()
+    if isinstance(index, pd.MultiIndex) or DATE.fullmatch(str(index[0])):
+        levels = index.to_frame(index=False).rename(columns=str)
+        levels = typed(levels.drop(columns=list(frame.columns), errors="ignore"), options)
+        frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
+    if options.time is None:
+        frame = _with_parts_joined(frame, options.timezone)
     name = _guess_time_column(frame) if options.time is None else find_column(frame, options.time)
     if name is None:
         return frame, None
@@ -50,6 +55,30 @@ def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFram
     if not is_number(column):
         raise InputError(f"column {name!r} holds no times that can be read; set --date-format")
     return rest, _from_numbers(column, options.timezone)
+
+
+def _with_parts_joined(frame: pd.DataFrame, timezone: str | None) -> pd.DataFrame:
+    """Columns such as year, month and day, or a date and an hour, as one column of times."""
+    numeric = {str(name).lower(): name for name, column in frame.items() if is_number(column)}
+    parts = {part: numeric[part] for part in _CALENDAR + _CLOCK if part in numeric}
+    dated = [name for name, column in frame.items() if is_date(column)]
+    if dated and "hour" in parts and (days := frame[dated[0]]).dt.normalize().equals(days):
+        used, times = [dated[0]], days.dt.tz_localize(None)
+    elif not dated and {"year", "month"} <= parts.keys():
+        calendar = {part: frame[parts[part]] if part in parts else 1 for part in _CALENDAR}
+        used, times = (
+            [],
+            pd.to_datetime(pd.DataFrame(calendar).reset_index(drop=True), errors="coerce").set_axis(frame.index),
+        )
+    else:
+        return frame
+    if times.isna().mean() > 0.5:
+        return frame
+    for part in _CLOCK:
+        times = times + pd.to_timedelta(frame[parts[part]], unit=part) if part in parts else times
+    notify(f"the time axis is put together from {listed([*used, *parts.values()])}")
+    joined = in_timezone(pd.DatetimeIndex(times), timezone)
+    return frame.drop(columns=[*used, *parts.values()]).assign(**{"time axis": joined})
 
 
 def _guess_time_column(frame: pd.DataFrame) -> Hashable | None:
@@ -81,10 +110,13 @@ def _with_time_of_day(
 
 
 def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
-    """Dates written as 20240131 and Unix times become timestamps; other numbers are a time axis as they are."""
+    """Unix times and dates such as 202401 or 2024013123 become timestamps. Other numbers stay as they are."""
     low, high = column.min(), column.max()
-    if 1500_00_00 < low <= high < 2200_00_00:
-        dates = pd.DatetimeIndex(pd.to_datetime(column.map("{:.0f}".format), format="%Y%m%d", errors="coerce"))
+    digits = len(f"{high:.0f}")
+    years = low / 10 ** (digits - 4), high / 10 ** (digits - 4)
+    if digits in range(6, 15, 2) and years[0] >= (1500 if digits == 8 else 1900) and years[1] < 2200:
+        layout = "%Y%m%d%H%M%S"[: digits - 2]
+        dates = pd.DatetimeIndex(pd.to_datetime(column.map("{:.0f}".format), format=layout, errors="coerce"))
         if dates.notna().sum() == column.count():
             return in_timezone(dates, timezone)
     for per_second in _TICKS_PER_SECOND:
@@ -94,18 +126,31 @@ def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
     return pd.Index(column)
 
 
-def find_id_column(frame: pd.DataFrame, times: pd.Index | None, options: SeriesOptions) -> Hashable | None:
-    """Where times repeat, the column with the fewest values that makes them distinct."""
+def find_id_columns(frame: pd.DataFrame, times: pd.Index | None, options: SeriesOptions) -> list[Hashable]:
+    """Where times repeat, the columns that account for the repeats, those with the fewest values first."""
     if options.id is not None:
-        return find_column(frame, options.id)
-    repeats = 0 if times is None else (times.duplicated() & times.notna()).sum()
-    if repeats < max(2, 0.01 * len(frame)):
-        return None
-    labels = [name for name, column in frame.items() if not is_number(column) or (column.dropna() % 1 == 0).all()]
-    has_other_numbers = [name for name in labels if any(is_number(c) for other, c in frame.items() if other != name)]
-    for name in sorted(has_other_numbers, key=lambda name: frame[name].nunique()):
-        left = pd.DataFrame({"time": times, "id": frame[name].to_numpy()}).dropna().duplicated().sum()
-        if left <= 0.05 * repeats and frame[name].nunique() <= min(len(frame) / 2, 2 * times.value_counts().max()):  # type: ignore[union-attr]
-            notify(f"times repeat, so each value of column {str(name)!r} is a separate series")
-            return name
-    return None
+        return [find_column(frame, name) for name in as_list(options.id)]
+    if times is None:
+        return []
+
+    def repeats(names: list[Hashable]) -> int:
+        return int(
+            frame[names].set_axis(range(len(names)), axis=1).assign(time=times)[times.notna()].duplicated().sum()
+        )
+
+    found: list[Hashable] = []
+    numeric = [name for name, column in frame.items() if is_number(column)]
+    for name in sorted(frame.columns, key=lambda name: frame[name].nunique()) if times.has_duplicates else ():
+        if (before := repeats(found)) < max(2, 0.01 * len(frame)):
+            break
+        few = frame[name].nunique() <= min(len(frame) / 2, 2 * times.value_counts().max())
+        is_label = name not in numeric or (set(numeric) - {name, *found} and (frame[name].dropna() % 1 == 0).all())
+        if few and is_label:
+            after = repeats([*found, name])
+            found += [name] * (after <= 0.7 * before or len(frame) - after >= 1.5 * (len(frame) - before))
+    # Whole numbers may be readings, which part some repeats by chance, so with them few may be left.
+    if found and repeats(found) > 0.3 * repeats([]):
+        found = [name for name in found if name not in numeric]
+    if found:
+        notify(f"times repeat, so each value of {listed(found)} is a separate series")
+    return found

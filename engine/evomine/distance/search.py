@@ -25,6 +25,7 @@ from evomine_kernels.dtw.subsequence import subsequence_matches
 # Pieces overlap by this many query lengths, so that any match up to that long lies whole in one of them.
 _LONGEST_MATCH = 8
 _PIECE_OVERLAPS = 8
+_REACH = 30  # in ranges of the query
 _CPU_CELLS, _GPU_SAMPLES = 2**27, 2**24
 _WINDOWS_AT_ONCE = 2**18
 _matches = jax.jit(subsequence_matches, static_argnames="locate", compiler_options=ONE_CORE)
@@ -93,38 +94,50 @@ def _best_windows(query: Samples, series: Samples, k: int, progress: bool, **opt
 
 
 def _best_stretches(query: Samples, series: Samples, k: int, progress: bool) -> list[_Match]:
-    """Every piece is scanned for its least distance. Only a piece that leads the queue is looked at again."""
-    overlap = _LONGEST_MATCH * len(query)
-    size = min(bucket(_PIECE_OVERLAPS * overlap, smallest=2048), bucket(len(series), smallest=2048))
-    starts = np.arange(0, max(1, len(series) - overlap), size - overlap) if len(series) > size else np.zeros(1, int)
-    scanner = _Scanner(query, _tamed(series, query), size)
-    queue: list[tuple[float, int, int, int, int]] = []  # distance, the match or (-1, -1), and the piece
-    with progress_bar("Searching", len(starts), show=progress) as advance:
-        for block, distances in scanner.scan(starts):
-            queue += [
-                (d, -1, -1, start, min(start + size, len(series)))
-                for start, d in zip(block.tolist(), distances.tolist(), strict=True)
-            ]
-            advance(len(block))
-    heapq.heapify(queue)
+    """Values far from the query's would leave float32 no digits for the rest, so they are clipped.
+
+    That only lowers distances, so a best match with no clipped value is the true best. Otherwise the clip widens.
+    """
     taken: list[tuple[int, int]] = []
-    while queue and len(taken) < k:
+    steps = np.abs(np.diff(series[:10_000], axis=0))
+    reach = _REACH * (np.ptp(query, axis=0).max() or (np.median(steps[steps > 0]) if steps.any() else np.inf))
+    while True:
+        low, high = query.min(axis=0) - reach, query.max(axis=0) + reach
+        for start, end in _in_order(_Scanner(query, series, low, high), taken, progress):
+            if (series[start:end] < low).any() or (series[start:end] > high).any():
+                reach *= _REACH**2
+                break
+            insort(taken, (start, end))
+            if len(taken) == k:
+                return _measured(query, series, taken)
+        else:
+            return _measured(query, series, taken)
+
+
+def _measured(query: Samples, series: Samples, spans: list[tuple[int, int]]) -> list[_Match]:
+    distances = dtw_matrix([query], [series[start:end] for start, end in spans])[0]
+    return [_Match(distance, *span) for distance, span in zip(distances, spans, strict=True)]
+
+
+def _in_order(scanner: "_Scanner", taken: list[tuple[int, int]], progress: bool) -> Iterator[tuple[int, int]]:
+    """The best match clear of `taken`, again and again as the caller adds to it.
+
+    Every piece is scanned for its least distance. Only a piece that leads the queue is looked at again.
+    """
+    queue: list[tuple[float, int, int, int, int]] = []  # distance, the match or (-1, -1), and the piece
+    with progress_bar("Searching", len(scanner.starts), show=progress) as advance:
+        for starts, stops, distances in scanner.scan():
+            queue += [
+                (d, -1, -1, a, b) for d, a, b in zip(distances.tolist(), starts.tolist(), stops.tolist(), strict=True)
+            ]
+            advance(len(starts))
+    heapq.heapify(queue)
+    while queue:
         _, start, end, first, stop = heapq.heappop(queue)
         if start >= 0 and _free_parts(start, end, taken) == [(start, end)]:
-            insort(taken, (start, end))
-        for part in _free_parts(first, stop, taken) if len(taken) < k else ():
+            yield start, end
+        for part in _free_parts(first, stop, taken):
             heapq.heappush(queue, (*scanner.locate(*part), *part))
-    distances = dtw_matrix([query], [series[start:end] for start, end in taken])[0]
-    return [_Match(distance, *span) for distance, span in zip(distances, taken, strict=True)]
-
-
-def _tamed(series: Samples, query: Samples) -> Samples:
-    """One wild value would leave float32 no digits for the rest of its piece. Clipped, it still matches nothing."""
-    usual = np.quantile(series[:: max(1, len(series) // 10_000)], [0.01, 0.99], axis=0, method="nearest")
-    low, high = np.minimum(usual[0], query.min(axis=0)), np.maximum(usual[1], query.max(axis=0))
-    reach = 100 * (high - low).max()
-    is_wild = reach > 0 and (series.min() < low.min() - reach or series.max() > high.max() + reach)
-    return np.clip(series, low - reach, high + reach) if is_wild else series
 
 
 def _free_parts(first: int, stop: int, taken: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -134,20 +147,29 @@ def _free_parts(first: int, stop: int, taken: list[tuple[int, int]]) -> list[tup
 
 
 class _Scanner:
-    def __init__(self, query: Samples, series: Samples, size: int) -> None:
-        self._query, self._length = pad_to(query, bucket(len(query), smallest=32))[None], len(query)
-        self._series, self._size, self._device = series, size, current_device()
+    """Matches the query against overlapping pieces of the series, clipped between `low` and `high`."""
 
-    def scan(self, starts: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def __init__(self, query: Samples, series: Samples, low: np.ndarray, high: np.ndarray) -> None:
+        self._query, self._length = pad_to(query, bucket(len(query), smallest=32))[None], len(query)
+        self._series, self._bounds, self._device = series, (low, high), current_device()
+        overlap = _LONGEST_MATCH * len(query)
+        self._size = bucket(min(_PIECE_OVERLAPS * overlap, len(series)), smallest=2048)
+        self.starts = (
+            np.arange(0, len(series) - overlap, self._size - overlap) if len(series) > self._size else np.zeros(1, int)
+        )
+
+    def scan(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The starts, stops and least distances of a few pieces at a time."""
+        starts = self.starts
         if len(starts) == 1:  # it will be located anyway
-            return iter([(starts, np.zeros(1))])
+            return iter([(starts, starts + len(self._series), np.zeros(1))])
         on_cpu = self._device.platform == "cpu"
         most = min(16, _CPU_CELLS // (self._size * self._query.shape[1])) if on_cpu else _GPU_SAMPLES // self._size
         count = max(1, min(most, bucket(len(starts))))
 
-        def least(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            found = self._match(block, np.minimum(self._size, len(self._series) - block), count, locate=False)
-            return block, found.distance[0, : len(block)]
+        def least(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            lengths = np.minimum(self._size, len(self._series) - block)
+            return block, block + lengths, self._match(block, lengths, count, locate=False).distance[0, : len(block)]
 
         blocks = np.split(starts, range(count, len(starts), count))
         return in_threads((partial(least, block) for block in blocks), worker_count())
@@ -158,6 +180,7 @@ class _Scanner:
 
     def _match(self, starts: np.ndarray, lengths: np.ndarray, count: int, *, locate: bool) -> Any:
         pieces, lengths = Collection(self._series, lengths, starts).padded(np.arange(len(starts)), count, self._size)
+        np.clip(pieces, *self._bounds, out=pieces)
         with jax.enable_x64(True), jax.default_device(self._device):
             return jax.device_get(
                 _matches(self._query, pieces, x_lengths=self._length, y_lengths=lengths, locate=locate)

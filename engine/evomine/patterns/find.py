@@ -90,7 +90,7 @@ def _describe(
             similarities.append(dtwsim(as_collection([shape], "shape"), members)[0])
             shape += cut_out(grid.values, *cells[cluster].T).values.mean()
             scaled = stretched(shape[:, None], round(np.diff(spans[cluster]).mean()))[:, 0]
-            shapes.append(data.in_user_units(data.analysed.min() + scaled * np.ptp(data.analysed)))
+            shapes.append(data.in_user_units(np.median(data.analysed) + scaled * data.spread))
             advance(1)
     first, stop = spans[np.concatenate([np.zeros(0, int), *clusters])].T
     patterns = np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])

@@ -20,7 +20,7 @@ def main_period(values: Samples) -> float:
     """
     fallback = float(np.clip(len(values) / 50, 16, 400))
     peaks: list[tuple[float, float]] = []
-    scaled, stride = (values - values.min()) / (np.ptp(values) or 1), 1
+    scaled, stride = np.clip(values, *np.quantile(values, [0.001, 0.999])), 1
     while len(scaled) >= _LEAST_REPEATS * _LAGS[0]:
         activity = uniform_filter1d(np.abs(np.diff(scaled, append=scaled[-1])), 3)
         score = _autocorrelation(scaled) + _autocorrelation(activity)

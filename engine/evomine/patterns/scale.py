@@ -28,7 +28,7 @@ def choose_lengths(series: LongSeries, min_length: int | None, max_length: int |
     if shortest and longest and shortest > longest:
         raise InputError(f"min_length ({shortest}) is greater than max_length ({longest})")
     if not (shortest and longest):
-        period = main_period(series.analysed)
+        period = main_period(series.standardised)
         shortest = shortest or max(SHORTEST, round(min(0.7 * period, (longest or np.inf) / 2)))
         longest = longest or round(max(1.5 * period, 2 * shortest))
     return Lengths(shortest, (shortest * min(longest, 4 * shortest)) ** 0.5, longest)
@@ -44,13 +44,12 @@ class Grid(NamedTuple):
 
     @staticmethod
     def of(series: LongSeries, stride: float) -> "Grid":
-        """Values are scaled to [0, 1], and each run's slow drift stays in."""
-        scaled = (series.analysed - series.analysed.min()) / (np.ptp(series.analysed) or 1)
+        """Of the standardised values, with their slow drift."""
         values, clocks = [], []
         for start, end in zip(series.run_edges[:-1], series.run_edges[1:], strict=True):
             times = np.append(series.clock[start:end], series.clock[end - 1] + series.step)
             edges = np.linspace(times[0], times[-1], max(1, round((times[-1] - times[0]) / series.step / stride)) + 1)
-            area = np.interp(edges, times, np.append(0, np.cumsum(scaled[start:end] * np.diff(times))))
+            area = np.interp(edges, times, np.append(0, np.cumsum(series.standardised[start:end] * np.diff(times))))
             # Rounding wipes the ripple that the running sum leaves on a flat stretch.
             values.append(np.round(np.diff(area) / np.diff(edges), 8))
             clocks.append(edges[:-1])
@@ -58,7 +57,9 @@ class Grid(NamedTuple):
 
     def smoothed(self, width: float) -> Float64[np.ndarray, " cells"]:
         runs = np.split(self.values, self.run_edges[1:-1])
-        return np.concatenate([uniform_filter1d(run, 2 * round(width / 2) + 1, mode="reflect") for run in runs])
+        return np.concatenate(
+            [uniform_filter1d(run, 2 * min(round(width / 2), len(run)) + 1, mode="reflect") for run in runs]
+        )
 
     def without_drift(self, lengths: Lengths) -> Float64[np.ndarray, " cells"]:
         """What is slower than two patterns is no part of any."""

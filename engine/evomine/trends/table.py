@@ -15,7 +15,7 @@ from evomine.trends.bottom_up import bottom_up
 from evomine.trends.moments import Moments
 
 _NOISE_BUDGET = 25
-_LEAST_NOISE = 0.02
+_LEAST_NOISE = 0.02  # in standard deviations
 
 
 def segment(series: Any, *, method: str = "bottom_up", max_error: float | None = None, **options: Any) -> pd.DataFrame:
@@ -38,10 +38,9 @@ def series_to_segment(data: Any, max_error: float | None, options: SeriesOptions
 
 
 def trend_starts(series: LongSeries, max_error: float | None) -> Int[np.ndarray, " trends"]:
-    values = series.analysed - series.analysed.min()
-    scale = float(values.max()) or 1.0
-    tolerance = _tolerance(values / scale) if max_error is None else max_error / scale / scale
-    return bottom_up(series.clock / series.step, values / scale, series.run_edges, tolerance)
+    values, scale = series.standardised, series.spread
+    tolerance = _tolerance(values) if max_error is None else max_error / scale / scale
+    return bottom_up(series.clock / series.step, values, series.run_edges, tolerance)
 
 
 def _tolerance(values: Float64[np.ndarray, " samples"]) -> float:
@@ -52,7 +51,7 @@ def _tolerance(values: Float64[np.ndarray, " samples"]) -> float:
     noise = np.median(np.abs(np.diff(values, 2))) / (0.6745 * 6**0.5)
     levels = np.unique(values)
     resolution = np.diff(levels).min() if len(levels) > 10 else 0
-    return _NOISE_BUDGET * max(noise, resolution / 2, _LEAST_NOISE * values.std()) ** 2
+    return _NOISE_BUDGET * max(noise, resolution / 2, _LEAST_NOISE) ** 2
 
 
 def trend_table(series: LongSeries, starts: Int[np.ndarray, " trends"]) -> pd.DataFrame:

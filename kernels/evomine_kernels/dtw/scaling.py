@@ -48,7 +48,7 @@ def pair_scale(x: Packed, ys: Packed, gamma: Float[Array, ""] | None) -> PairSca
     if gamma is None:
         unit = jnp.where(reach > 0, _power_of_two_below(reach), 1)
     else:
-        unit = jnp.maximum(jnp.sqrt(jnp.asarray(gamma, reach.dtype)), reach * _SOFTNESS_FLOOR**0.5)
+        unit = jnp.maximum(jnp.sqrt(jnp.asarray(gamma, reach.dtype)), _power_of_two_below(reach * _SOFTNESS_FLOOR**0.5))
     x_gain, y_gain, y_shift = (a.astype(jnp.float32) for a in (x.spread / unit, ys.spread / unit, gap / unit[:, None]))
     return PairScale(x_gain, y_gain, y_shift, jnp.where(jnp.isnan(reach), jnp.nan, unit))
 
