@@ -56,7 +56,7 @@ def cpu_lanes(xs: Packed, ys: Packed, *, narrow: bool) -> int:
     """A vector's worth of pairs: more for short diagonals, to spread the set-up; fewer if they leave the cache."""
     (_, rows, channels), (count, columns, _) = xs.shape.shape, ys.shape.shape
     length, diagonal = max(rows, columns), min(rows, columns)
-    wished = 8 if channels >= 4 else min(64, max(16, (8192 if narrow else 2048) // length))
+    wished = 8 if channels >= 4 else min(128, max(16, (8192 if narrow else 4096) // length))
     fitting = min(
         wished, _CPU_DIAGONAL_FLOATS * (8 if narrow else 1) // diagonal, _CPU_BUFFER_FLOATS // length, 2 * count - 1
     )
