@@ -74,22 +74,22 @@ def in_cache(solve: Solver, xs: Packed, ys: Packed, wanted: Int32[Array, "x 2"] 
     # Turned once into the sweep's own order, so that XLA cancels the solver's transposition of each block.
     blocks = blocks._replace(shape=lax.optimization_barrier(blocks.shape.transpose(0, 3, 2, 1)))
 
-    def solve_block(x: Packed, block: Array) -> Any:
+    def solve_block(row: Array, block: Array) -> Any:
         chosen = jax.tree.map(lambda a: a[block], blocks)
-        return solve(x, chosen._replace(shape=chosen.shape.T), stride)
+        return solve(jax.tree.map(lambda a: a[row], xs), chosen._replace(shape=chosen.shape.T), stride)
 
-    def solve_row(row: tuple[Packed, Array]) -> Any:
-        x, (first, stop) = row
-
+    def solve_row(row: Array, results: Any) -> Any:
         def store(block: Array, results: Any) -> Any:
-            return jax.tree.map(lambda done, new: done.at[block].set(new), results, solve_block(x, block))
+            return jax.tree.map(lambda done, new: done.at[row, block].set(new), results, solve_block(row, block))
 
-        shapes = jax.eval_shape(solve_block, x, first)
-        empty = jax.tree.map(lambda s: jnp.zeros((len(blocks.length), *s.shape), s.dtype), shapes)
-        results = lax.fori_loop(first // lanes, (stop + lanes - 1) // lanes, store, empty)
-        return jax.tree.map(lambda a: a.ravel()[:y_count], results)
+        return lax.fori_loop(spans[row, 0] // lanes, (spans[row, 1] + lanes - 1) // lanes, store, results)
 
-    return lax.map(solve_row, (xs, column_spans(xs, ys, wanted)))
+    spans, shapes = column_spans(xs, ys, wanted), jax.eval_shape(solve_block, jnp.int32(0), jnp.int32(0))
+    empty = jax.tree.map(lambda s: jnp.zeros((len(spans), len(blocks.length), *s.shape), s.dtype), shapes)
+    # An empty span alone would not spare a padding row: XLA hoists a lone block's work out of its loop.
+    rows = jnp.where(spans[:, 0] < spans[:, 1], jnp.arange(len(spans), dtype=jnp.int32) + 1, 0).max()
+    results = lax.fori_loop(jnp.int32(0), rows, solve_row, empty)
+    return jax.tree.map(lambda a: a.reshape(len(a), -1)[:, :y_count], results)
 
 
 def all_at_once(solve: Solver, xs: Packed, ys: Packed) -> Any:
