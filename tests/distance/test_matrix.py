@@ -150,7 +150,8 @@ def test_a_very_long_member_slows_no_other_pair(rng):
     found = em.dtw_matrix(X)
     slow.assert_agrees(found[:3], slow.matrix(X[:3], X), X[:3], X)
     lengths = np.array([50] * 2000 + [100_000])
-    planned = list(tiles.plan_tiles(lengths, lengths, "off-diagonal"))
+    with jax.default_device("cpu"):
+        planned = list(tiles.plan_tiles(lengths, lengths, "off-diagonal"))
     assert all(tile.shape.y_length <= 512 and (tile.shape.x_length == 64 or tile.rows == [2000]) for tile in planned)
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import evomine as em
+from evomine.distance import dispatch
 
 SETS = "CBF Coffee ECG200 FacesUCR Fish GunPoint Lightning2 Lightning7 Mallat MedicalImages SyntheticControl Trace"
 
@@ -18,11 +19,12 @@ def test_neighbours_are_the_matrixs_with_ties_by_position(rng, k):
     np.testing.assert_array_equal(distances, np.take_along_axis(matrix, indices, axis=1))
 
 
-def test_more_than_46340_series_need_little_memory(rng):
+def test_more_than_46340_series_need_little_memory(rng, monkeypatch):
+    monkeypatch.setattr(dispatch, "worker_count", lambda: 2)
     X = rng.normal(size=(50_000, 4))
-    em.dtw_nearest(X[:2], X[:2])
+    em.dtw_nearest(X[:2], X[:2], device="cpu")
     tracemalloc.start()
-    distances, indices = em.dtw_nearest(X[-400:], X)
+    distances, indices = em.dtw_nearest(X[-400:], X, device="cpu")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (indices[:, 0] == np.arange(49_600, 50_000)).all()
