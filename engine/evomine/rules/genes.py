@@ -1,5 +1,7 @@
 """A rule as a chromosome: for each column, a role and two bounds."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,7 +13,7 @@ from evomine_kernels.rule_counts import ABSENT, ANTECEDENT, CONSEQUENT
 Chromosomes = Int32[Array, "rules columns 3"]
 
 
-def parts(rules: Chromosomes) -> tuple[Array, Array, Array]:
+def parts(rules: Chromosomes | np.ndarray) -> tuple[Any, Any, Any]:
     """Roles, low levels and high levels."""
     return rules[..., 0], rules[..., 1], rules[..., 2]
 
