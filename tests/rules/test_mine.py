@@ -182,5 +182,5 @@ def test_the_papers_table_4(data):
 
 def test_basketball_is_recounted_and_covered(data):
     result = em.mine_rules(path := data / "tables/basketball.csv")
-    assert_recounts(pd.read_csv(path, float_precision="round_trip"), result)
+    assert_recounts(pd.read_csv(path, dtype=str).map(float), result)
     assert result.coverage == 1

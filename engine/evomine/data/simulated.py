@@ -9,7 +9,7 @@ def room_temperature(seed: int = 0, days: int = 90) -> pd.Series:
     """Hourly readings: quick warming on weekday mornings, slow cooling at night, and quiet weekends."""
     rng = np.random.default_rng(seed)
     times = pd.date_range("2024-01-01", periods=24 * days, freq="h")
-    daily = np.interp(times.hour, [0, 6, 10, 17, 24], [0.8, 0, 4, 4.3, 0.8]) * np.where(times.dayofweek < 5, 1, 0.1)
+    daily = np.interp(times.hour, [0, 6, 10, 17, 24], [0.8, 0, 4, 4.3, 0.8]) * np.where(times.day_of_week < 5, 1, 0.1)
     drift = np.cumsum(rng.normal(0, 0.03, len(times)))
     return pd.Series(18 + daily + drift + rng.normal(0, 0.15, len(times)), times, name="temperature")
 
