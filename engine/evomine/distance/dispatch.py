@@ -76,8 +76,8 @@ def _program(
         xs, ys = normalized(xs, x_lengths, normalize, jnp), normalized(ys, y_lengths, normalize, jnp)
         return kernel(xs, ys, x_lengths=x_lengths, y_lengths=y_lengths, wanted=wanted, **scalars)
 
-    def array(dtype: Any, *dimensions: int) -> jax.ShapeDtypeStruct:
-        return jax.ShapeDtypeStruct(dimensions, dtype, sharding=jax.sharding.SingleDeviceSharding(device))
+    def array(dtype: Any, *dimensions: int) -> jax.Array:
+        return jax.device_put(np.zeros(dimensions, dtype), device)
 
     with jax.enable_x64(True), jax.default_device(device):
         lowered = jax.jit(tile).lower(
