@@ -12,14 +12,17 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import dtw_cases, search_cases
+from benchmarks import dtw_cases
 from benchmarks.case import Case, Skipped
 
-CASES = dtw_cases.CASES | search_cases.CASES
+_MODULES = sorted(Path(__file__).parent.glob("benchmarks/*_cases.py"))
+CASES = {name: case for file in _MODULES for name, case in import_module(f"benchmarks.{file.stem}").CASES.items()}
 _ROUNDS = 3
 _LEAST_SECONDS = 0.2
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evomine.distance.paths import dtw_cost_matrix, dtw_path
     from evomine.distance.plot import plot_alignment
     from evomine.distance.search import dtw_search
+    from evomine.loading import load
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
@@ -40,6 +41,7 @@ _HOMES = {
     "dtw_path": "distance.paths",
     "dtw_search": "distance.search",
     "find_patterns": "patterns.find",
+    "load": "loading",
     "mine_rules": "rules.mine",
     "plot_alignment": "distance.plot",
     "read_collection": "data.labelled",

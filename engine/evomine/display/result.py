@@ -7,7 +7,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ import pandas as pd
 from evomine.base.version import __version__
 from evomine.display.escaping import printable
 from evomine.display.text import cell_text, text_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,14 @@ class Result(ABC):
     @abstractmethod
     def _fields(self) -> dict[str, Any]:
         """The JSON's keys, other than `run`."""
+
+    @abstractmethod
+    def plot(self) -> "Figure":
+        """The one picture that a person should see first."""
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The pictures for a report, by caption."""
+        return {"Overview": self.plot()}
 
     def to_dict(self) -> dict[str, Any]:
         return plain(self._fields() | {"run": vars(self.run)})
