@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evomine as em
-from evomine.data import text
+from evomine.data import files as text
 
 TIMES = pd.date_range("2024-01-11 06:30", periods=6, freq="17h")
 TABLE = pd.DataFrame(
@@ -204,7 +204,6 @@ def test_missing_unsupported_and_oversized_files(write, tmp_path, monkeypatch):
     for path, message in [
         (tmp_path / "none.csv", "No such file"),
         (tmp_path, "cannot be read"),
-        (write("x", "book.xlsx"), "not supported"),
         (write("1\n" * 99), "limit"),
         (write(gzip.compress(b"1\n" * 999), "bomb.gz"), "limit"),
     ]:

@@ -11,11 +11,11 @@ import pandas as pd
 
 from evomine.base.errors import InputError, notify
 from evomine.data.collection import as_collection
-from evomine.data.columns import is_date, is_number, typed
-from evomine.data.delimited import split_cells
+from evomine.data.columns import is_date, is_number
+from evomine.data.contents import SeriesSet
 from evomine.data.options import Reading
-from evomine.data.tables import find_column, listed, naming, why_uninformative
-from evomine.data.text import read_text
+from evomine.data.sources import naming, read_file
+from evomine.data.tables import find_column, listed, why_uninformative
 
 _LABEL_NAME = re.compile(r"labels?|class(es)?|target|category", re.IGNORECASE)
 
@@ -34,9 +34,14 @@ def read_collection(path: str | os.PathLike[str], *, label_column: Hashable | No
     """
     reading = Reading(**options)
     with naming(file := Path(path)):
-        cells = split_cells(read_text(file, reading.encoding), ragged=True)
-        # Blanks and NaN may only pad a shorter series; those that do not are reported when they are filled.
-        frame = typed(cells.frame.mask(cells.frame.isin(["", "NaN", "nan"])), reading, cells.delimiter)
+        cells = read_file(file, reading, ragged=True)
+        if isinstance(cells, SeriesSet):
+            values = cells.values[:, 0] if cells.values.shape[1] == 1 else cells.values
+            found = as_collection(np.split(values, cells.lengths.cumsum()[:-1]), "the file", fill_gaps=True)
+            members = [found[i].reshape(-1, *values.shape[1:]) for i in range(len(found))]
+            labels = None if cells.label is None else _labels(cells.attributes[cells.label])
+            return Labelled(members if np.ptp(found.lengths) else np.array(members), labels)
+        frame = cells.frame
         dated = [name for name, kind in frame.dtypes.items() if is_date(kind)]
         if label_column is None and (dated or frame.shape[1] == 1):
             in_order = frame.sort_values(dated[0], kind="stable") if dated else frame

@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from jaxtyping import Bool, Float64
 
 from evomine.base.errors import InputError
@@ -39,6 +41,16 @@ def decimal_marks(words: pd.Index) -> set[str]:
         if len(fits) == 1:
             marks.update(fits)
     return marks
+
+
+def plain_numbers(words: pa.Array | pa.ChunkedArray, decimal: str) -> Float64[np.ndarray, " words"]:
+    try:
+        numbers = words.cast(pa.float64())
+    except pa.ArrowInvalid:
+        numbers = pc.if_else(
+            pc.match_substring_regex(words, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), words, None
+        ).cast(pa.float64())
+    return np.array(numbers.to_numpy(zero_copy_only=False))
 
 
 def parse_numbers(words: pd.Index, decimal: str | None, column: str) -> Float64[np.ndarray, " words"]:

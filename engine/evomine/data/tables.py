@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ import pandas as pd
 
 from evomine.base.errors import InputError
 from evomine.data.columns import is_date, is_number, typed
-from evomine.data.delimited import split_cells
+from evomine.data.contents import Table
 from evomine.data.options import Reading
-from evomine.data.text import read_text
+from evomine.data.sources import naming, read_file
 
 _IDENTIFIER = re.compile(r"(.*[\W_])?(id|index|row|uuid|key)|.*[a-z](?-i:Id|ID)|#|no\.?|unnamed: \d+", re.IGNORECASE)
 
@@ -24,20 +23,11 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return as_table(Path(path), Reading(**options))
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
 def as_table(data: Any, reading: Reading) -> pd.DataFrame:
     if isinstance(data, str | os.PathLike):
         with naming(path := Path(data)):
-            cells = split_cells(read_text(path, reading.encoding))
-            return typed(cells.frame, reading, cells.delimiter)
+            found = read_file(path, reading)
+            return found.frame if isinstance(found, Table) else found.long_table()
     if isinstance(data, pd.Series):
         data = data.to_frame("series" if data.name is None else data.name)
     try:
