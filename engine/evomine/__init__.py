@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from evomine.patterns.voting import voting_experts
     from evomine.rules.mine import mine_rules
     from evomine.rules.result import Rules
+    from evomine.rules.series import series_table
     from evomine.summaries.result import Summaries
     from evomine.summaries.summarize import summarize
     from evomine.trends.table import segment
@@ -48,6 +49,7 @@ _HOMES = {
     "read_series": "data.timeline",
     "read_table": "data.tables",
     "segment": "trends.table",
+    "series_table": "rules.series",
     "soft_dtw_matrix": "distance.matrix",
     "summarize": "summaries.summarize",
     "voting_experts": "patterns.voting",

@@ -1,6 +1,6 @@
 """How many rows satisfy each side of each rule. A condition is two lookups in a table of bitsets."""
 
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax
@@ -13,6 +13,7 @@ from evomine_kernels.bits import WORD, pack_bits, word_count
 
 ABSENT, ANTECEDENT, CONSEQUENT = 0, 1, 2
 MISSING = -1
+UNUSED = -1
 
 Genes = Int[Array, "rules columns"]
 
@@ -46,6 +47,32 @@ def rule_counts(index: RowIndex, roles: Genes, low: Genes, high: Genes) -> RuleC
     """A role is 0 for absent, 1 for the antecedent and 2 for the consequent. Bounds are inclusive levels."""
     antecedent, consequent = _sides(index, roles, low, high)
     return RuleCounts(_count(antecedent), _count(consequent), _count(antecedent & consequent))
+
+
+def short_rule_counts(
+    index: RowIndex, columns: Int[Array, "rules slots"], low: Int[Array, "rules slots"], high: Int[Array, "rules slots"]
+) -> tuple[RuleCounts, Int32[Array, " rules"], Int32[Array, " rules"]]:
+    """For rules listed as a few conditions, at a cost that does not grow with the table's width.
+
+    The first slot is the consequent, and a later slot's column is -1 if it is unused. Also returns how many rows
+    have a value in the consequent's column, and how many of those satisfy the antecedent.
+    """
+    width, cuts, words = index.below.shape
+    # Two more sets, of no rows and of all, make an unused slot a condition like any other.
+    sets = jnp.concatenate([index.below.reshape(-1, words), jnp.zeros_like(index.rows)[None], index.rows[None]])
+    first, stop = (
+        jnp.where(columns == UNUSED, width * cuts + side, columns * cuts + jnp.clip(cut, 0, cuts - 1))
+        for side, cut in enumerate((low, high + 1))
+    )
+    last = columns[:, 0] * cuts + cuts - 1
+
+    def lookup(places: Array) -> Array:
+        return sets.at[places].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+    consequent, *premises = (lookup(stop[:, slot]) & ~lookup(first[:, slot]) for slot in range(columns.shape[1]))
+    antecedent, sizes = reduce(jnp.bitwise_and, premises), _count(sets)
+    counts = RuleCounts(_count(antecedent), sizes[stop[:, 0]] - sizes[first[:, 0]], _count(antecedent & consequent))
+    return counts, sizes[last], _count(antecedent & lookup(last))
 
 
 @jax.jit

@@ -1,67 +1,142 @@
-"""A table's columns as integer levels, so that the device compares ranks and never the values themselves."""
+"""A table's columns as integer levels, so that a search compares ranks and never the values themselves."""
 
+import math
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int32
+from jaxtyping import Bool, Float64, Int, Int16
 
-from evomine.base.buckets import bucket, pad_to
-from evomine.base.errors import InputError, notify
 from evomine.data.columns import is_date, is_number
-from evomine.data.tables import why_uninformative
-from evomine_kernels.rule_counts import MISSING, RowIndex, index_rows
+from evomine.rules.rounding import round_within
+from evomine_kernels.rule_counts import MISSING
 
-_MOST_LEVELS, _FEWEST_LEVELS = 1024, 32
-_INDEX_BYTES = 2**28
-_MOST_INDEX_BYTES = 2**32
+_MOST_LEVELS = 2048
+_GRIDS = (4, 16, 64, 256, 1024)  # each offers one round bound in each of so many stretches of equal rows
+
+Levels = range | tuple[int, ...]  # an interval, or some categories
 
 
-class Attribute(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """Costs are in nats: e to the minus cost, summed over all the conditions on a column, is at most 1."""
+
     name: Hashable
-    lows: list[Any]  # each level's least value, or its category
-    highs: list[Any] | None  # each level's greatest value; None for categories
+    levels: Int16[np.ndarray, " rows"]
+    size: int
+    categories: list[Any] | None = None  # the commonest first; one more level holds any that are left out
+    lows: pd.Index | None = None  # each level's least and greatest value
+    highs: pd.Index | None = None
+    low_costs: Float64[np.ndarray, " size"] | None = None  # of starting, and of ending, an interval at each level
+    high_costs: Float64[np.ndarray, " size"] | None = None
 
-    def condition(self, low: int, high: int) -> dict[str, Any]:
-        if self.highs is None:
-            return {"column": self.name, "values": [self.lows[low]]}
-        ends = {"open_low": bool(low == 0), "open_high": bool(high == len(self.lows) - 1)}
-        return {"column": self.name, "low": self.lows[low], "high": self.highs[high], **ends}
+    @property
+    def ordered(self) -> bool:
+        return self.categories is None
+
+    @property
+    def is_state(self) -> bool:
+        return not self.ordered or self.size == 2
+
+    @cached_property
+    def present(self) -> Bool[np.ndarray, " rows"]:
+        return self.levels != MISSING
+
+    @cached_property
+    def counts(self) -> Int[np.ndarray, " size"]:
+        return self.histogram(self.present)
+
+    @cached_property
+    def level_ranks(self) -> Float64[np.ndarray, " size"]:
+        """Each level's middle rank, from -0.5 to 0.5."""
+        return (np.cumsum(self.counts) - self.counts / 2) / max(self.counts.sum(), 1) - 0.5
+
+    @cached_property
+    def ranks(self) -> Float64[np.ndarray, " rows"]:
+        """A missing cell gets the middle rank, 0."""
+        return np.append(self.level_ranks, 0)[self.levels]
+
+    def take(self, rows: Int[np.ndarray, " chosen"]) -> "Attribute":
+        return replace(self, levels=self.levels[rows])
+
+    def histogram(self, rows: Bool[np.ndarray, " rows"]) -> Int[np.ndarray, " size"]:
+        return np.bincount(self.levels.compress(rows) + 1, minlength=self.size + 1)[1:]
+
+    def holds(self, levels: Levels) -> Bool[np.ndarray, " rows"]:
+        if isinstance(levels, range):
+            return (self.levels >= levels.start) & (self.levels < levels.stop)
+        return np.logical_or.reduce([self.levels == level for level in levels])
+
+    def cost(self, levels: Levels) -> float:
+        if self.low_costs is not None and self.high_costs is not None:
+            return float(self.low_costs[levels[0]] + self.high_costs[levels[-1]])
+        # Half of the weight goes to single categories, a quarter to pairs, and so on.
+        return math.log(math.comb(self.size, len(levels))) + len(levels) * math.log(2) * (self.size > 2)
+
+    def edges(self, most: int) -> Int[np.ndarray, " edges"]:
+        """The first level of each of at most `most` bins, and then `size`. Rare categories share the last bin."""
+        if self.size <= most:
+            return np.arange(self.size + 1)
+        if not self.ordered:
+            return np.append(np.arange(most), self.size)
+        bins = np.minimum((self.level_ranks + 0.5) * most, most - 1).astype(int)
+        return np.append(np.flatnonzero(np.diff(bins, prepend=-1)), self.size)
 
 
-def informative_columns(table: pd.DataFrame) -> pd.DataFrame:
-    reasons = {name: reason for name in table.columns if (reason := why_uninformative(table, name))}
-    if reasons:
-        notify(f"not used in rules: {', '.join(f'{str(name)!r} ({reason})' for name, reason in reasons.items())}")
-    return table.drop(columns=list(reasons))
+def encode(name: Hashable, column: pd.Series) -> Attribute:
+    return _ordered(name, column) if is_number(column) or is_date(column) else _categorical(name, column)
 
 
-def encode(table: pd.DataFrame) -> tuple[list[Attribute], RowIndex]:
-    rows = bucket(len(table), smallest=128, per_doubling=4)
-    bytes_per_level = table.shape[1] * rows // 8
-    if bytes_per_level * _FEWEST_LEVELS > _MOST_INDEX_BYTES:
-        raise InputError(f"the table has {table.size:,} cells, more than the limit of about a billion; take a sample")
-    most = int(np.clip(_INDEX_BYTES // bytes_per_level, _FEWEST_LEVELS, _MOST_LEVELS))
-    attributes, levels = zip(*(_levels(name, column, most) for name, column in table.items()), strict=True)
-    level_count = min(most, bucket(max(len(attribute.lows) for attribute in attributes), smallest=128))
-    return list(attributes), index_rows(pad_to(np.column_stack(levels), rows), level_count, np.int32(len(table)))
+def _categorical(name: Hashable, column: pd.Series) -> Attribute:
+    codes, values = pd.factorize(column)
+    kept = np.argsort(-np.bincount(codes[codes != MISSING]), kind="stable")[:_MOST_LEVELS]
+    level = np.append(np.full(len(values), len(kept)), MISSING)
+    level[kept] = np.arange(len(kept))
+    return Attribute(name, level[codes].astype(np.int16), int(level.max()) + 1, values[kept].tolist())
 
 
-def _levels(name: Hashable, column: pd.Series, most: int) -> tuple[Attribute, Int32[np.ndarray, " rows"]]:
-    ordered = is_number(column) or is_date(column)
-    codes, values = pd.factorize(column, sort=ordered)
-    counts = np.bincount(codes[codes != MISSING])
-    level = np.arange(len(values))
-    if not ordered:
-        # Past the limit, the rarest categories are left out of conditions.
-        kept = np.argsort(-counts, kind="stable")[:most]
-        level = np.full(len(values), MISSING)
-        level[kept] = np.arange(len(kept))
-        attribute = Attribute(name, values[kept].tolist(), None)
-    else:
-        if len(values) > most:  # neighbouring values share a level, in bins of about equal numbers of rows
-            level = np.unique((np.cumsum(counts) - counts) * most // counts.sum(), return_inverse=True)[1]
-        firsts = np.flatnonzero(np.diff(level, prepend=-1))
-        attribute = Attribute(name, values[firsts].tolist(), values[np.append(firsts[1:], len(values)) - 1].tolist())
-    return attribute, np.append(level, MISSING)[codes].astype(np.int32)
+def _ordered(name: Hashable, column: pd.Series) -> Attribute:
+    cells, present = pd.Index(column), column.notna().to_numpy()
+    keys = cells.asi8 if is_date(column) else cells.to_numpy(float)
+    in_order = np.sort(keys[present])
+    distinct = in_order[np.append(True, in_order[1:] != in_order[:-1])]
+    unit = pd.Timedelta(days=1) / pd.Timedelta(1, cells.unit) if is_date(column) else 1.0
+    grids = [_grid_cuts(in_order, distinct, cells, unit) for cells in _GRIDS if cells < len(distinct)]
+    every = len(distinct) <= _MOST_LEVELS
+    cuts = np.arange(1, len(distinct)) if every else np.unique(np.concatenate([cut for grid in grids for cut in grid]))
+    low_costs, high_costs = (_cut_costs(cuts, [grid[side] for grid in grids]) for side in (0, 1))
+    firsts = np.append(0, cuts)
+    lows, highs = distinct[firsts], distinct[np.append(cuts, len(distinct)) - 1]
+    levels = np.where(present, np.searchsorted(lows, keys, "right") - 1, MISSING).astype(np.int16)
+    # An interval is open below, open above or closed, each with a third of the weight.
+    side = math.log(3 if len(firsts) > 2 else 2) / 2
+    ends = (_as_values(bounds, cells) for bounds in (lows, highs))
+    return Attribute(
+        name, levels, len(firsts), None, *ends, np.append(0, low_costs) + side, np.append(high_costs, 0) + side
+    )
+
+
+def _as_values(keys: np.ndarray, like: pd.Index) -> pd.Index:
+    if not is_date(like):
+        return pd.Index(keys)
+    times = pd.DatetimeIndex(keys.view(f"datetime64[{like.unit}]"))
+    return times if like.tz is None else times.tz_localize("UTC").tz_convert(like.tz)
+
+
+def _grid_cuts(in_order: np.ndarray, distinct: np.ndarray, stretches: int, unit: float) -> list[np.ndarray]:
+    """How many distinct values lie under each round lower bound, and up to each round upper bound."""
+    quantiles = in_order[np.linspace(0, len(in_order) - 1, stretches + 1).astype(int)] / unit
+    bounds = round_within(quantiles[:-1], quantiles[1:]) * unit
+    cuts = np.searchsorted(distinct, bounds, "left"), np.searchsorted(distinct, bounds, "right")
+    return [cut[(cut > 0) & (cut < len(distinct))] for cut in cuts]
+
+
+def _cut_costs(cuts: np.ndarray, grids: list[np.ndarray]) -> Float64[np.ndarray, " cuts"]:
+    """Each grid, and the set of all cuts, shares out an equal weight. So the rounder a bound, the less it costs."""
+    weights = np.ones(len(cuts)) / max(len(cuts), 1)
+    for grid in grids:
+        weights += np.bincount(np.searchsorted(cuts, grid), minlength=len(cuts)) / max(len(grid), 1)
+    return -np.log(weights / weights.sum())

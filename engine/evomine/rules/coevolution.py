@@ -9,7 +9,6 @@ from jaxtyping import Array, PRNGKeyArray
 from evomine.evolution import AbstractAlgorithm, Population, State, Step, pareto_ranks, uniform_crossover
 from evomine.rules.archive import admit, empty_archive, is_held
 from evomine.rules.genes import Chromosomes, RuleSpace
-from evomine.rules.measures import OBJECTIVES
 from evomine_kernels.ordering import stable_order
 
 
@@ -19,6 +18,7 @@ class Coevolution(AbstractAlgorithm):
     smallest_population: ClassVar[int] = 4
     multi_objective: ClassVar[bool] = True
     space: RuleSpace
+    tie_breaker: int = 0  # the objective that orders a front
     highest_crossover_rate: float = 0.99
     lowest_crossover_rate: float = 0.5
     mutation_rate: float = 0.2
@@ -38,10 +38,10 @@ class Coevolution(AbstractAlgorithm):
         returning = archive.take((draws * is_held(archive).sum()).astype(jnp.int32))
 
         def survivors(children: Population, parents: Population, elites: Population) -> Population:
-            # Within a front, the more interesting go first. Keeping the spread is the archive's part.
+            # Within a front, one objective decides. Keeping the spread is the archive's part.
             everyone = children.join(parents, elites)
-            dullness = everyone.fitness[:, OBJECTIVES.index("interestingness")]
-            return everyone.take(stable_order(pareto_ranks(everyone.fitness, size), dullness)[:size])
+            costs = everyone.fitness[:, self.tie_breaker]
+            return everyone.take(stable_order(pareto_ranks(everyone.fitness, size), costs)[:size])
 
         return State(archive, jax.vmap(survivors)(_halves(scored), state.memory, returning))
 

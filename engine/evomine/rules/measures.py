@@ -1,51 +1,113 @@
-"""The quality of rules, from their counts: as the search's objectives on the device, and in float64 on the host."""
+"""The quality of rules, from their counts. The same lines run on the device, and in float64 on the host."""
 
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import equinox as eqx
-import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, Int32
 
-from evomine.rules.genes import Chromosomes, parts
-from evomine_kernels.rule_counts import ABSENT, ANTECEDENT, CONSEQUENT, RowIndex, RuleCounts, rule_counts
+from evomine_kernels.rule_counts import RuleCounts
 
-OBJECTIVES = ("confidence", "comprehensibility", "interestingness", "support")
+HISTORY = ("confidence", "comprehensibility", "interestingness", "support")
+# A further condition must earn its place by raising a rule's merit by about a sixth.
+_BREVITY = 0.85
+# Unless the caller sets a confidence, a rule needs this one, or else this lift if it concludes a category.
+_CONFIDENCE, _STATE_LIFT = 0.6, 2.0
+_LEAST_CERTAINTY = 0.1
 
 
 class RuleMeasures(NamedTuple):
     support: Any
     confidence: Any
     lift: Any
+    leverage: Any
+    conviction: Any
+    certainty: Any
     comprehensibility: Any
     interestingness: Any
+    information: Any
 
 
-def rule_measures(counts: RuleCounts, roles: Any, rows: Any, xp: ModuleType) -> RuleMeasures:
+def rule_measures(counts: RuleCounts, rows: Any, concluded: Any, conditions: Any, xp: ModuleType) -> RuleMeasures:
+    """Conviction counts half an exception where there is none, so that a search can compare such rules."""
     support, confidence, recall = (counts.both / xp.maximum(n, 1) for n in (rows, counts.antecedent, counts.consequent))
-    concluded, used = (roles == CONSEQUENT).sum(axis=1), xp.maximum((roles != ABSENT).sum(axis=1), 1)
-    lift = confidence * rows / xp.maximum(counts.consequent, 1)
+    reach, base = counts.antecedent / rows, counts.consequent / rows
+    room = xp.where(confidence > base, 1 - base, base)
     return RuleMeasures(
-        support, confidence, lift, xp.log1p(concluded) / xp.log1p(used), confidence * recall * (1 - support)
+        support=support,
+        confidence=confidence,
+        lift=confidence * rows / xp.maximum(counts.consequent, 1),
+        leverage=support - reach * base,
+        conviction=counts.antecedent * (1 - base) / xp.maximum(counts.antecedent - counts.both, 0.5),
+        certainty=(confidence - base) / xp.where(room > 0, room, 1) * (counts.antecedent > 0),
+        comprehensibility=xp.log1p(concluded) / xp.log1p(xp.maximum(conditions, 1)),
+        interestingness=confidence * recall * (1 - support),
+        information=surprise(counts.both, counts.antecedent, base, xp) / rows,
     )
 
 
-class RuleCost(eqx.Module):
-    """The negated objectives of an acceptable rule. Any other gets positive costs that fall as it gets closer."""
+def surprise(hits: Any, trials: Any, rate: Any, xp: ModuleType) -> Any:
+    """The log likelihood ratio, in nats, of the hits' own rate against `rate`."""
 
-    index: RowIndex
-    rows: Int32[ArrayLike, ""]
-    least_rows: Int32[ArrayLike, ""]
+    def part(seen: Any, expected: Any) -> Any:
+        return seen * xp.log(xp.maximum(seen, 1) / xp.maximum(expected, 1e-9))
 
-    def __call__(self, rules: Chromosomes) -> Float[Array, "rules 4"]:
-        roles, low, high = parts(rules)
-        counts = rule_counts(self.index, roles, low, high)
-        measures = rule_measures(counts, roles, self.rows, jnp)
-        two_sided = (roles == ANTECEDENT).any(axis=1) & (roles == CONSEQUENT).any(axis=1)
-        # The margin keeps float32 rounding from passing a lift of exactly 1.
-        acceptable = two_sided & (counts.both >= self.least_rows) & (measures.lift > 1 + 1e-5)
-        shortfall = (
-            1 + jnp.maximum(1 - counts.both / self.least_rows, 0) + jnp.maximum(1 - measures.lift, 0) + 2 * ~two_sided
-        )
-        objectives = jnp.stack([getattr(measures, name) for name in OBJECTIVES], axis=1)
-        return jnp.where(acceptable[:, None], -objectives, shortfall[:, None])
+    return part(hits, trials * rate) + part(trials - hits, trials * (1 - rate))
+
+
+class Tally(NamedTuple):
+    """All that a rule's score depends on. Any field may be an array."""
+
+    counts: RuleCounts
+    known: Any  # the rows with a value in the concluded column
+    known_antecedent: Any  # those of them that satisfy the antecedent
+    premises: Any
+    cost: Any
+    column: Any  # the one concluded
+
+
+class Goal(eqx.Module):
+    """What the default profile looks for."""
+
+    objectives: tuple[str, ...] = eqx.field(static=True)
+    rows: Any
+    least_rows: Any
+    least_confidence: Any  # negative if the caller set none
+    is_state: Any  # by column
+    inflation: Any  # by column: about how many neighbouring rows are worth one independent row
+
+    def measures(self, tally: Tally, xp: ModuleType) -> RuleMeasures:
+        return rule_measures(tally.counts, self.rows, 1, tally.premises + 1, xp)
+
+    def closeness(self, tally: Tally, xp: ModuleType) -> Any:
+        """1 for a rule that meets the floors. For any other, under a half, and less the further it falls short."""
+        measures, both = self.measures(tally, xp), tally.counts.both
+        base = tally.counts.consequent / self.rows
+        usual = xp.where(self.is_state[tally.column], xp.minimum(_CONFIDENCE, _STATE_LIFT * base), _CONFIDENCE)
+        floor = xp.where(self.least_confidence < 0, usual, self.least_confidence)
+        floor = xp.maximum(floor, base + _LEAST_CERTAINTY * (1 - base))
+        misses = xp.minimum((1.01 - floor) / (1.01 - measures.confidence), 1)
+        near = xp.minimum(both / self.least_rows, 1) * xp.minimum(measures.confidence / floor, 1) * misses**2
+        return xp.where((both >= self.least_rows) & (measures.confidence >= floor), 1, near / 2)
+
+    def strength(self, tally: Tally, xp: ModuleType) -> tuple[Any, Any]:
+        """In nats, from the rows that satisfy the antecedent and from all rows. 0 unless the two sides attract."""
+        counts, inside = tally.counts, tally.known_antecedent
+        rate = counts.consequent / xp.maximum(tally.known, 1)
+        attract = counts.both > inside * rate
+        within = surprise(counts.both, inside, rate, xp) * attract
+        return within, within + surprise(counts.consequent - counts.both, tally.known - inside, rate, xp) * attract
+
+    def merit(self, tally: Tally, xp: ModuleType) -> Any:
+        """The geometric mean of the objectives, less for each further premise."""
+        measures = self.measures(tally, xp)._replace(information=self.strength(tally, xp)[0] / self.rows)
+        product = 1.0
+        for name in self.objectives:
+            product = product * xp.maximum(getattr(measures, name), 0)
+        return product ** (1 / len(self.objectives)) * _BREVITY ** (tally.premises - 1)
+
+    def score(self, tally: Tally, xp: ModuleType) -> Any:
+        """Merit, times the share of the evidence that is left once the rule's cost is paid. Below 0, the debt."""
+        closeness = self.closeness(tally, xp)
+        evidence = closeness * self.strength(tally, xp)[1] / self.inflation[tally.column]
+        left = evidence - tally.cost
+        return xp.where(left > 0, closeness * self.merit(tally, xp) * left / xp.maximum(evidence, 1), left)

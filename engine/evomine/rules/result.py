@@ -1,47 +1,127 @@
 """What `mine_rules` returns."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
+from evomine.base.archive import Archive, write_archive
+from evomine.base.errors import InputError, check_choice, check_integer
+from evomine.data.options import Reading
+from evomine.data.tables import as_table
 from evomine.display.result import Result, Run
-from evomine.display.text import counted
+from evomine.rules.conditions import Cells
+from evomine.rules.display import rule_blocks
+from evomine.rules.findings import Sides, fronts, measured
+from evomine.rules.storage import packed, unpacked
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SHOWN = 10
+_PICTURED = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Rules(Result):
-    table: pd.DataFrame  # the most interesting first
+    FORMAT: ClassVar[int] = 1
+
+    table: pd.DataFrame  # the best first
     coverage: float  # the share of rows that satisfy both sides of some rule
     rows: int
+    groups: list[dict[str, Any]]  # columns that are formulas of one another
     history: pd.DataFrame
     run: Run
+    data: pd.DataFrame | None = None  # the rows that the figures count, as read; never saved
+
+    def apply(self, table: Any, **options: Any) -> "Rules":
+        """The same rules, with their figures counted on another table or file. Options are those of `read_table`."""
+        frame = as_table(table, Reading(**options))
+        figures, coverage = measured(self._sides(), frame)
+        mined = {
+            f"mined_{name}": self.table.get(f"mined_{name}", self.table[name])
+            for name in ("support", "confidence", "lift")
+        }
+        rules = self.table.assign(**mined, **dict(figures.items()))
+        return replace(self, table=with_fronts(rules, self.run), coverage=coverage, rows=len(frame), data=frame)
+
+    def matches(self, table: Any = None, *, part: str = "both", **options: Any) -> pd.DataFrame:
+        """True or false for each row and each rule. `part` is "both", "antecedent", "consequent" or "exceptions"."""
+        frame = self._frame(table, options)
+        cells = Cells(frame)
+        flags = np.array([_satisfying(cells, sides, part) for sides in self._sides()], bool).reshape(-1, len(frame))
+        return pd.DataFrame(flags.T, frame.index, self.table.index)
+
+    def rows_behind(self, rule: int, table: Any = None, *, part: str = "both", **options: Any) -> pd.DataFrame:
+        """The rows that satisfy a rule, given by its position in `.table`. `part` is as for `matches`."""
+        frame = self._frame(table, options)
+        return frame[_satisfying(Cells(frame), self._sides()[self._position(rule)], part)]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the rules, but none of the rows, to a file that `em.load` opens."""
+        write_archive(path, Archive("Rules", self.FORMAT, *packed(self.to_dict(), self.table, self.history)))
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> "Rules":
+        table, history = unpacked(archive)
+        fields = archive.fields
+        return cls(
+            table, float(fields["coverage"]), int(fields["rows"]), fields["groups"], history, Run(**fields["run"])
+        )
 
     def plot(self) -> "Figure":
-        """The rules by support and confidence, and their mean measures over the generations."""
-        from evomine.rules.plot import plot_rules
+        """The rules by support and confidence with their Pareto front, and the mean measures over the generations."""
+        from evomine.rules.plot import plot_overview
 
-        return plot_rules(self.table, self.history)
+        return plot_overview(self.table, self.history)
+
+    def plot_rule(self, rule: int = 0, table: Any = None, **options: Any) -> "Figure":
+        """One rule's conditions over the distributions of their columns."""
+        from evomine.rules.plot import plot_conditions
+
+        position = self._position(rule)
+        return plot_conditions(self._frame(table, options), *self._sides()[position])
+
+    def figures(self) -> dict[str, "Figure"]:
+        if self.table.empty:
+            return {}
+        pictured = range(min(len(self.table), _PICTURED) if self.data is not None else 0)
+        return {f"Rule {rule}: {self.table['text'].iloc[rule]}": self.plot_rule(rule) for rule in pictured} | {
+            "The rules' Pareto front, and the progress of the search": self.plot()
+        }
+
+    def _sides(self) -> list[Sides]:
+        return list(zip(self.table["antecedent"], self.table["consequent"], strict=True))
+
+    def _position(self, rule: int) -> int:
+        if self.table.empty:
+            raise InputError("there are no rules")
+        if check_integer("rule", rule, 0) >= len(self.table):
+            raise InputError(f"there is no rule {rule}; they are numbered from 0 to {len(self.table) - 1}")
+        return int(rule)
+
+    def _frame(self, table: Any, options: dict[str, Any]) -> pd.DataFrame:
+        if table is not None:
+            return as_table(table, Reading(**options))
+        if self.data is None:
+            raise InputError("saved rules hold no rows, so pass a table")
+        return self.data
 
     def _fields(self) -> dict[str, Any]:
-        return {"rules": self.table, "coverage": self.coverage, "rows": self.rows}
+        return {"rules": self.table, "coverage": self.coverage, "rows": self.rows, "groups": self.groups}
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        if self.table.empty:
-            floor = self.run.settings["min_support"]
-            return [f"No rule with a lift above 1 was found that holds for {floor:.1%} of the rows."]
-        columns = (self.table["antecedent"] + self.table["consequent"]).map(
-            lambda both: frozenset(c["column"] for c in both)
-        )
-        shown = self.table[~columns.duplicated()].head(_SHOWN)
-        return [
-            f"{counted(len(self.table), 'rule')}, covering {self.coverage:.1%} of {counted(self.rows, 'row')}. "
-            "The most interesting for each set of columns:",
-            shown[["text", "support", "confidence", "lift", "interestingness"]].rename(columns={"text": "rule"}),
-            "The rules describe these rows, and are not tested against chance.",
-        ]
+        return rule_blocks(self.table, self.coverage, self.rows, self.groups, self.run.settings)
+
+
+def with_fronts(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """A single objective has no front to speak of, so support, confidence and lift stand in."""
+    objectives = run.settings["objectives"]
+    return table.assign(front=fronts(table, objectives if len(objectives) > 1 else ["support", "confidence", "lift"]))
+
+
+def _satisfying(cells: Cells, sides: Sides, part: str) -> np.ndarray:
+    check_choice("part", part, ("both", "antecedent", "consequent", "exceptions"))
+    lead, follow = map(cells.satisfying, sides)
+    return {"both": lead & follow, "antecedent": lead, "consequent": follow, "exceptions": lead & ~follow}[part]

@@ -1,0 +1,104 @@
+"""The default profile: set formulas aside, search in niches, then refine, confirm and shortlist."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evomine.data.columns import is_date
+from evomine.rules.attributes import Attribute
+from evomine.rules.conditions import side_of
+from evomine.rules.evidence import Judge, grade
+from evomine.rules.findings import Findings, history_table
+from evomine.rules.formulas import computed_groups, twin_groups
+from evomine.rules.islands import search_islands
+from evomine.rules.measures import HISTORY, Goal
+from evomine.rules.neighbours import persistence, row_order
+from evomine.rules.refine import refined, tally_of
+from evomine.rules.settings import Roles, Settings, different_sources
+from evomine.rules.shortlist import Shortlist
+from evomine.rules.terms import Coded, Draft
+
+# A longer table is searched and tested on a sample, large enough to hold so many rows of the rarest rule allowed.
+_SAMPLE, _LARGEST_SAMPLE, _ROWS_OF_A_RULE = 2**14, 2**17, 100
+_FEWEST_EFFECTIVE_ROWS = 200
+
+
+def find_short_list(
+    table: pd.DataFrame, attributes: Sequence[Attribute], roles: Roles, settings: Settings, seed: int, progress: bool
+) -> Findings:
+    rows = row_order(table, attributes, _sample(len(table), settings.min_support, seed))
+    sampled = [attribute.take(rows) for attribute in attributes]
+    allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
+    whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
+    judge = Judge(sample, np.array([persistence(attribute) for attribute in sampled]))
+    goal, whole_goal = (_goal(coded, settings, judge) for coded in (sample, whole))
+
+    def polish(draft: Draft) -> Draft | None:
+        if sample.rows == whole.rows:
+            return draft
+        draft = refined(whole, whole_goal, draft)
+        return draft if whole_goal.closeness(tally_of(whole, draft), np) == 1 else None
+
+    search = {"generations": settings.generations, "seed": seed, "progress": progress}
+    candidates, outcome = search_islands(sample, goal, settings.max_conditions or 2, settings.population, **search)
+    shortlist = Shortlist(judge, goal, formulas, bool(settings.targets), polish)
+    kept = list(islice(shortlist.choose(candidates), settings.max_rules))
+    rules = [(side_of(table, attributes, d.premises), side_of(table, attributes, [d.conclusion])) for d, _ in kept]
+    details = {
+        "p_value": np.array([verdict.p_value for _, verdict in kept], float),
+        "evidence": pd.Series([grade(verdict.p_value) for _, verdict in kept], dtype=str),
+        "test": pd.Series([verdict.test for _, verdict in kept], dtype=str),
+    }
+    return Findings(rules, details, groups, history_table(HISTORY, outcome.history.mean[:, 1:]), outcome.evaluations)
+
+
+def _sample(rows: int, min_support: float, seed: int) -> np.ndarray:
+    size = _SAMPLE if min_support * _SAMPLE >= _ROWS_OF_A_RULE else _LARGEST_SAMPLE
+    return np.arange(rows) if rows <= size else np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
+
+
+def _goal(table: Coded, settings: Settings, judge: Judge) -> Goal:
+    # As for two first-order autoregressions. It only steers the search; the judge measures it for each rule.
+    both = judge.persistence * np.max(judge.persistence[None, :] * table.allowed, axis=1)
+    inflation = np.clip((1 + both) / (1.000001 - both), 1, max(judge.table.rows / _FEWEST_EFFECTIVE_ROWS, 1))
+    return Goal(
+        tuple(settings.objectives),
+        table.rows,
+        settings.least_rows(table.rows),
+        -1.0 if settings.min_confidence is None else settings.min_confidence,
+        np.array([attribute.is_state for attribute in table.attributes]),
+        inflation * np.where(inflation > 2, table.rows / judge.table.rows, 1),
+    )
+
+
+def _permissions(
+    table: pd.DataFrame, attributes: Sequence[Attribute], roles: Roles, has_targets: bool
+) -> tuple[np.ndarray, list[dict[str, Any]], list[frozenset[int]]]:
+    """Which columns may lead to which, the groups to report, and the sets of columns that no rule may join."""
+    comparable = different_sources(roles.names)
+    is_target, in_use = roles.may_follow & has_targets, np.ones(len(attributes), bool)
+    twins = twin_groups(attributes, comparable)
+    for members in twins:
+        leader = max(members, key=lambda i: (roles.may_follow[i], attributes[i].present.sum()))
+        in_use[members] = is_target[members]
+        in_use[leader] = True
+    used = np.flatnonzero(in_use)
+    computed = computed_groups(table, [attributes[i] for i in used], comparable[np.ix_(used, used)])
+    formulas = [frozenset(used[members].tolist()) for members in computed]
+
+    pairs = roles.may_follow[:, None] & roles.may_lead[None, :] & ~np.eye(len(attributes), dtype=bool)
+    dates = np.array([is_date(table[name]) and not has_targets for name in roles.names])
+    # Each restriction gives way if it would leave nothing to search. Time explains, and is not explained.
+    for restriction in (in_use[:, None] & in_use[None, :], comparable, ~dates[:, None] | dates[None, :]):
+        pairs = pairs & restriction if (pairs & restriction).any() else pairs
+    searched = pairs.any(axis=0) | pairs.any(axis=1)
+
+    def group(kind: str, members: Sequence[int]) -> dict[str, Any]:
+        names = [roles.names[i] for i in members]
+        return {"kind": kind, "columns": names, "used": [roles.names[i] for i in members if searched[i]]}
+
+    groups = [group("equivalent", members) for members in twins] + [group("formula", sorted(f)) for f in formulas]
+    return pairs, groups, formulas

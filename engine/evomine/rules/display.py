@@ -1,0 +1,70 @@
+"""What a person sees first of a rule set."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from evomine.display.text import counted
+from evomine.rules.wording import names_text
+
+_SHOWN_OF_A_FRONT = 10
+_FEW_ROWS = 500
+
+
+def rule_blocks(
+    table: pd.DataFrame, coverage: float, rows: int, groups: list[dict[str, Any]], settings: Mapping[str, Any]
+) -> list[str | pd.DataFrame]:
+    is_paper, notes = settings["profile"] == "paper", list(map(_group_text, groups))
+    if table.empty:
+        return [_nothing_text(rows, settings), *notes]
+    found = f"{counted(len(table), 'rule')}, covering {coverage:.1%} of {counted(rows, 'row')}."
+    shown = table.rename_axis("#").reset_index().rename(columns={"text": "rule"})
+    figures = ["#", "rule", "support", "confidence", "lift"]
+    if is_paper:
+        columns = (table["antecedent"] + table["consequent"]).map(lambda both: frozenset(c["column"] for c in both))
+        shown = shown[~columns.duplicated()].head(_SHOWN_OF_A_FRONT)
+        found += " The best for each set of columns:"
+    if "mined_confidence" in table:
+        unused = int((table["antecedent_rows"] == 0).sum())
+        shown = shown[[*figures, "mined_confidence"]].rename(columns={"mined_confidence": "when mined"})
+        closing = ["The last column is the confidence on the rows that the rules were mined from."]
+        closing += [f"No row here satisfies the antecedent of {counted(unused, 'rule')}."] * (unused > 0)
+        return [found, shown, *closing]
+    if is_paper:
+        closing = ["The rules describe these rows, and are not tested against chance."]
+        return [found, shown[[*figures, "interestingness"]], *closing]
+    limit = [f"The list stops at {len(table)}; --max-rules lengthens it."] * (len(table) == settings["max_rules"])
+    return [found, shown[[*figures, "evidence"]], *notes, *_evidence_text(table, rows), *limit]
+
+
+def _nothing_text(rows: int, settings: Mapping[str, Any]) -> str:
+    floors = f"holds for {settings['min_support']:.1%} of the {counted(rows, 'row')}"
+    if settings["min_confidence"]:
+        floors += f" with a confidence of {settings['min_confidence']:.1%}"
+    if settings["profile"] == "paper":
+        return f"No rule with a lift above 1 was found that {floors}."
+    caveat = " With so few rows, only a strong dependence could show." * (rows < _FEW_ROWS)
+    return f"No rule was found that {floors} and stands out from chance.{caveat}"
+
+
+def _group_text(group: dict[str, Any]) -> str:
+    names = names_text(group["columns"])
+    if group["kind"] == "formula":
+        return f"{names} are tied by a formula, which no rule restates."
+    stand_in = f" Rules use only {names_text(group['used'])}." if 0 < len(group["used"]) < len(group["columns"]) else ""
+    return f"{names} are formulas of one another, or nearly so.{stand_in}"
+
+
+def _evidence_text(table: pd.DataFrame, rows: int) -> list[str]:
+    lines = [
+        "Evidence allows for every rule that could have been tried: moderate is p ≤ 0.05, strong 0.001, very strong 1e-6."
+    ]
+    if (table["test"] != "independent rows").any():
+        lines.append(
+            "Neighbouring rows are alike, so rules were tested by circular shifts and blocks, not by shuffling."
+        )
+    if rows < _FEW_ROWS or (table["test"] == "changes between blocks").any():
+        cause = f"only {counted(rows, 'row')}" if rows < _FEW_ROWS else "few independent stretches of time"
+        lines.append(f"Bounds were fitted to {cause}, so expect lower confidence on new rows.")
+    return lines
