@@ -5,28 +5,41 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float64, Int
 
 from evomine.base.errors import check_choice, check_number
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions
 from evomine.data.series import all_series
+from evomine.trends.attributes import VARIABILITIES, Starts, sample_durations, variability_of
 from evomine.trends.bottom_up import bottom_up
 from evomine.trends.moments import Moments
+from evomine.trends.one_pass import sklansky_gonzalez, sliding_window
+from evomine.trends.tolerance import noise_tolerance
+from evomine.trends.top_down import top_down
 
-_NOISE_BUDGET = 25
-_LEAST_NOISE = 0.02  # in standard deviations
+METHODS: dict[str, Any] = {
+    "bottom_up": bottom_up,
+    "top_down": top_down,
+    "sliding_window": sliding_window,
+    "sklansky_gonzalez": sklansky_gonzalez,
+}
 
 
-def segment(series: Any, *, method: str = "bottom_up", max_error: float | None = None, **options: Any) -> pd.DataFrame:
-    """The straight trends of a series, one a row: series, start, end, slope, duration and variability.
+def segment(
+    series: Any, *, method: str = "bottom_up", max_error: float | None = None, variability: str = "iqr", **options: Any
+) -> pd.DataFrame:
+    """The straight trends of a series, one a row: series, start, end, slope, duration, variability and level.
 
-    `max_error` bounds each trend's residual sum of squares, in the data's units; by default it is estimated from
-    the noise. With timestamps, durations and slopes are in seconds. Other options are those of `summarize`.
+    `method` is "bottom_up", "top_down", "sliding_window" or "sklansky_gonzalez". `max_error` bounds each trend's
+    residual sum of squares, in the data's units; by default it is estimated from the noise. `variability` is "iqr",
+    "range", "variance" or "std". With timestamps, durations and slopes are in seconds. Other options are those of
+    `summarize`.
     """
-    check_choice("method", method, ("bottom_up",))
+    check_choice("method", method, METHODS)
+    check_choice("variability", variability, VARIABILITIES)
     found = series_to_segment(series, max_error, SeriesOptions(**options))
-    return pd.concat([trend_table(one, trend_starts(one, max_error)) for one in found], ignore_index=True)
+    tables = [trend_table(one, trend_starts(one, max_error, method), variability) for one in found]
+    return pd.concat(tables, ignore_index=True)
 
 
 def series_to_segment(data: Any, max_error: float | None, options: SeriesOptions) -> list[LongSeries]:
@@ -37,45 +50,23 @@ def series_to_segment(data: Any, max_error: float | None, options: SeriesOptions
     return all_series(data, options)
 
 
-def trend_starts(series: LongSeries, max_error: float | None) -> Int[np.ndarray, " trends"]:
+def trend_starts(series: LongSeries, max_error: float | None, method: str = "bottom_up") -> Starts:
     values, scale = series.standardised, series.spread
-    tolerance = _tolerance(values) if max_error is None else max_error / scale / scale
-    return bottom_up(series.clock / series.step, values, series.run_edges, tolerance)
+    tolerance = noise_tolerance(values) if max_error is None else max_error / scale / scale
+    return METHODS[method](series.clock / series.step, values, series.run_edges, tolerance)
 
 
-def _tolerance(values: Float64[np.ndarray, " samples"]) -> float:
-    """What pure noise would leave over 25 samples. A quantised or smooth series gets a floor on its noise."""
-    if len(values) < 4:
-        return np.inf
-    # The median of a second difference's size is 0.6745 × √6 standard deviations of the noise.
-    noise = np.median(np.abs(np.diff(values, 2))) / (0.6745 * 6**0.5)
-    levels = np.unique(values)
-    resolution = np.diff(levels).min() if len(levels) > 10 else 0
-    return _NOISE_BUDGET * max(noise, resolution / 2, _LEAST_NOISE) ** 2
-
-
-def trend_table(series: LongSeries, starts: Int[np.ndarray, " trends"]) -> pd.DataFrame:
-    ends = np.append(starts[1:], len(series.values))
-    # A trend lasts until the next begins, or for one more step if a gap or the end comes first.
-    follows = np.append(series.clock, 0)[ends]
-    finish = np.where(np.isin(ends, series.run_edges), series.clock[ends - 1] + series.step, follows)
+def trend_table(series: LongSeries, starts: Starts, variability: str = "iqr") -> pd.DataFrame:
+    size = float(np.abs(series.values).max())
+    unit = 2.0 ** np.floor(np.log2(size or 1))  # exact to divide by, and keeps squares in range
+    lines = Moments.of(series.clock, series.values / unit, starts)
     return pd.DataFrame(
         {"series": series.name}
-        | series.locate(starts, ends)
+        | series.locate(starts, np.append(starts[1:], len(series.values)))
         | {
-            "slope": Moments.of(series.clock, series.values, starts).slope,
-            "duration": finish - series.clock[starts],
-            "variability": _interquartile_ranges(series.values, starts, ends),
+            "slope": lines.slope * unit,
+            "duration": np.add.reduceat(sample_durations(series), starts),
+            "variability": variability_of(series.values, starts, variability),
+            "level": lines.value * unit,
         }
     )
-
-
-def _interquartile_ranges(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Float64[np.ndarray, " trends"]:
-    in_order = values[np.lexsort((values, np.repeat(np.arange(len(starts)), ends - starts)))]
-
-    def quantile(share: float) -> np.ndarray:
-        whole, part = np.divmod(share * (ends - starts - 1), 1)
-        lower = starts + whole.astype(int)
-        return in_order[lower] - in_order[starts] + part * (in_order[np.minimum(lower + 1, ends - 1)] - in_order[lower])
-
-    return quantile(0.75) - quantile(0.25)
