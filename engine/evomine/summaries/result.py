@@ -1,85 +1,195 @@
 """What `summarize` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from evomine.data.long_series import LongSeries
+from evomine.base.errors import InputError, check_choice, check_integer
 from evomine.display.result import Result, Run
-from evomine.display.text import counted, duration_text, number_text
-from evomine.summaries.search import MEASURES
-from evomine.summaries.vocabulary import LABELS, Vocabulary
+from evomine.display.text import counted, number_text
+from evomine.summaries.description import FRONT_COLUMNS, TABLE_COLUMNS, Description, Row
+from evomine.summaries.legend import keys_in_use, legend
+from evomine.summaries.scoring import MEASURES
+from evomine.summaries.sentence import Sentence
+from evomine.summaries.vocabulary import Vocabulary
+from evomine.summaries.vocabulary_file import write_vocabularies
+from evomine.trends.table import trend_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SHOWN = 10
-
-
-class Described(NamedTuple):
-    series: LongSeries
-    starts: np.ndarray
-    vocabulary: Vocabulary | None
+_SERIES_IN_REPORT = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Summaries(Result):
-    table: pd.DataFrame  # sentences, best first within each series
-    segments: pd.DataFrame
-    history: pd.DataFrame
     run: Run
-    _described: list[Described]
+    _descriptions: list[Description]
+    _shown: int
+
+    @cached_property
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
+        """The sentences, best first within each series."""
+        return _frame([row for one in self._descriptions for row in one.table_rows()], TABLE_COLUMNS)
+
+    @cached_property
+    def fronts(self) -> pd.DataFrame:
+        """Every true sentence that the search met, by Pareto front. These have not been tested against chance."""
+        return _frame([row for one in self._descriptions for row in one.front_rows()], FRONT_COLUMNS)
+
+    @cached_property
+    def segments(self) -> pd.DataFrame:
+        """The trends at the fine scale, as `segment` gives them."""
+        subjects = [one.subject for one in self._descriptions]
+        tables = [trend_table(one.series, one.scales["fine"].starts, one.profile.variability) for one in subjects]
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        """The best of each measure in each generation. Empty where the sentences were enumerated."""
+        tables = [
+            part.history.assign(series=one.subject.series.name, kind=part.view.kind, scale=part.view.scale.name)
+            for one in self._descriptions
+            for part in one.searched
+            if part.history is not None
+        ]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    @property
+    def space_size(self) -> int:
+        """How many sentences there were to choose from, over all the series."""
+        return sum(part.space for one in self._descriptions for part in one.searched)
 
     @property
     def vocabularies(self) -> dict[str, Vocabulary]:
         """The labels of each series that has any."""
-        return {series.name: vocabulary for series, _, vocabulary in self._described if vocabulary}
+        return {one.subject.series.name: one.subject.vocabulary for one in self._descriptions if one.searched}
 
-    def plot(self) -> "Figure":
-        """Each series with its trends."""
-        from evomine.summaries.plot import plot_trends
+    def save_vocabulary(self, path: str | PathLike[str]) -> None:
+        """As .toml or .json. One series' words then describe any series; several series' are kept by name."""
+        if not (found := self.vocabularies):
+            raise InputError("there is no vocabulary to save: no series varies enough to have labels")
+        write_vocabularies(path, next(iter(found.values())) if len(self._descriptions) == 1 else found)
 
-        return plot_trends([(series, starts) for series, starts, _ in self._described])
+    def evidence(self, sentence: int | str = 0) -> pd.DataFrame:
+        """The trends behind a sentence, which is given by its row in `table` or by its text.
+
+        `qualified` is the part of a trend that meets the qualifier, `agreement` the part of that in which the
+        summariser holds, and `supports` whether that is at least half.
+        """
+        description, found = self._sentences[self._row(sentence)]
+        return description.evidence(found)
+
+    def plot(self, sentence: int | str | None = None) -> "Figure":
+        """Each series with its trends or, given a sentence, its series with the evidence highlighted."""
+        from evomine.summaries import plot
+
+        if sentence is None:
+            return plot.plot_trends([one.subject for one in self._descriptions])
+        return self._plot_evidence([self._row(sentence)])
+
+    def plot_labels(self, series: str | None = None) -> "Figure":
+        """The shapes of a series' labels; by default the first series'."""
+        from evomine.summaries import plot
+
+        return plot.plot_labels(self._description(series).subject)
+
+    def plot_front(self, series: str | None = None) -> "Figure":
+        """A series' true sentences by their measures, with the first front and the table's sentences marked."""
+        from evomine.summaries import plot
+
+        description = self._description(series)
+        return plot.plot_front(
+            description, self.table[self.table["series"] == description.subject.series.name].head(self._shown)
+        )
+
+    def figures(self) -> dict[str, "Figure"]:
+        found = {"Each series with its trends": self.plot()}
+        for name, rows in list(self.table.groupby("series", sort=False))[:_SERIES_IN_REPORT]:
+            found[f"{name}: the evidence for the first sentences"] = self._plot_evidence(rows.index[:3].tolist())
+        if len(self.vocabularies) == 1:
+            name = next(iter(self.vocabularies))
+            found |= {"What the labels mean": self.plot_labels(name), "The Pareto front": self.plot_front(name)}
+        return found
+
+    def _plot_evidence(self, rows: list[int]) -> "Figure":
+        from evomine.summaries.evidence_plot import plot_evidence
+
+        return plot_evidence(
+            [(self._sentences[at][0].subject, self._sentences[at][1], self.table["text"][at]) for at in rows]
+        )
+
+    @cached_property
+    def _sentences(self) -> list[tuple[Description, Sentence]]:
+        return [(one, chosen.sentence) for one in self._descriptions for chosen in one.chosen]
+
+    def _row(self, sentence: int | str) -> int:
+        if self.table.empty:
+            raise InputError("there are no sentences, so there is no evidence to show")
+        if not isinstance(sentence, str):
+            return (
+                check_integer("sentence", sentence, 0, len(self.table) - 1)
+                if len(self.table) > 1 or sentence == 0
+                else self._row(str(sentence))
+            )
+        if not len(rows := np.flatnonzero(self.table["text"] == sentence)):
+            raise InputError(f"sentence must be a row or a text of the table; got {sentence!r}")
+        return int(rows[0])
+
+    def _description(self, series: str | None) -> Description:
+        by_name = {one.subject.series.name: one for one in self._descriptions}
+        return self._descriptions[0] if series is None else by_name[check_choice("series", series, by_name)]
 
     def _fields(self) -> dict[str, Any]:
-        units = {series.name: series.unit for series, *_ in self._described}
         return {
             "summaries": self.table,
             "segments": self.segments,
             "vocabularies": self.vocabularies,
-            "time_units": units,
+            "time_units": {one.subject.series.name: one.subject.series.unit for one in self._descriptions},
         }
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         blocks: list[str | pd.DataFrame] = []
-        for series, starts, vocabulary in self._described:
-            sentences = self.table[self.table["series"] == series.name]
-            shown = sentences[sentences["truth"] >= 0.5].head(_SHOWN)
+        first = 0
+        for one in self._descriptions:
+            subject, rows = one.subject, self.table[first : (first := first + len(one.chosen))]
+            series, rows = subject.series, rows[rows["truth"] >= 0.5].head(self._shown)
+            trends = counted(len(subject.scales["fine"].starts), "trend")
+            extent = f"from {number_text(series.values.min())} to {number_text(series.values.max())}"
             scale = "" if series.log_offset is None else " on a log scale"
-            blocks.append(
-                f"{series.name}: {counted(len(series.values), 'sample')} in {counted(len(starts), 'trend')}{scale}"
-            )
-            if vocabulary is None:
-                blocks += ["The trends are too few, or too alike, to compare.", ""]
-            elif shown.empty:
-                blocks += ["No sentence that the search met is true.", ""]
+            blocks.append(f"{series.name}: {counted(len(series.values), 'sample')} {extent}, in {trends}{scale}")
+            if rows.empty:
+                blocks += [_why_nothing(one), ""]
             else:
-                blocks += [_legend(attribute, vocabulary, series.unit) for attribute in LABELS]
-                blocks.append(shown[["text", *MEASURES, "front"]].rename(columns={"text": "summary"}))
+                blocks += [
+                    _for_reading(rows, subject.profile.curated),
+                    *(legend(subject, key) for key in keys_in_use(one)),
+                    "",
+                ]
         return blocks
 
 
-def _legend(attribute: str, vocabulary: Vocabulary, unit: str) -> str:
-    """Each outer label up to the point where it holds by half."""
+def _frame(rows: list[Row], columns: dict[str, type]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series([row[name] for row in rows], dtype=kind) for name, kind in columns.items()})
 
-    def amount(value: float) -> str:
-        if attribute != "duration":
-            return number_text(value)
-        return duration_text(value) if unit == "seconds" else f"{number_text(value)} {unit}"
 
-    first, _, last = LABELS[attribute]
-    under, over = np.mean(vocabulary[attribute][first][2:]), np.mean(vocabulary[attribute][last][:2])
-    name = "Duration" if attribute == "duration" else "Variability (interquartile range)"
-    return f"{name}: {first} is under {amount(float(under))}, {last} is over {amount(float(over))}"
+def _for_reading(rows: pd.DataFrame, curated: bool) -> pd.DataFrame:
+    if not curated:
+        return rows[["text", *MEASURES, "front"]].rename(columns={"text": "summary"})
+    shares = {
+        name: ["" if np.isnan(share) else f"{share:.0%}" for share in rows[name]] for name in ("share", "otherwise")
+    }
+    return pd.DataFrame({"row": rows.index, "summary": rows["text"], **shares})
+
+
+def _why_nothing(description: Description) -> str:
+    if not description.searched:
+        flat = np.ptp(description.subject.series.values) == 0
+        return "It never changes." if flat else "The trends are too few, or too alike, to compare."
+    if description.subject.profile.curated:
+        return "No sentence stands out from what chance would give."
+    return "No sentence that the search met is true."

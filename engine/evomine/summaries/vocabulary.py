@@ -1,60 +1,118 @@
-"""The words that describe a trend, as trapezoids in the user's units."""
+"""The words that describe a series, as trapezoids in the user's units."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from jaxtyping import Float64
+from jaxtyping import Float32
 
-from evomine.base.buckets import bucket, pad_to
-from evomine.base.errors import InputError
+from evomine.base.errors import InputError, check_choice, check_number
+from evomine.trends.attributes import VARIABILITIES
 from evomine_kernels.fuzzy import trapezoid
 
-Vocabulary = Mapping[str, Mapping[str, Sequence[float]]]
+Corners = tuple[float, float, float, float]
+Labels = Mapping[str, Corners]
 
-LABELS = {"duration": ("short", "average", "long"), "variability": ("low", "moderate", "high")}
-QUANTIFIERS = {"few": (0, 0, 0.2, 0.4), "around half": (0.2, 0.4, 0.55, 0.75), "most": (0.55, 0.75, 1, 1)}
-_CORNER_QUANTILES = (0.2, 0.4, 0.6, 0.8)
-
-
-def fit_vocabulary(trends: pd.DataFrame) -> Vocabulary | None:
-    """Three overlapping labels an attribute, or None if the trends are all alike in one."""
-    vocabulary = {}
-    for attribute, names in LABELS.items():
-        values = trends[attribute].to_numpy()
-        if np.ptp(values) <= 1e-9 * values.max():
-            return None
-        corners = np.quantile(values, _CORNER_QUANTILES)
-        if not (np.diff(corners) > 0).all():  # many ties would put one value fully in two labels
-            corners = np.quantile(np.unique(values), _CORNER_QUANTILES)
-        a, b, c, d = corners.tolist()
-        shapes = ((-np.inf, -np.inf, a, b), (a, b, c, d), (c, d, np.inf, np.inf))
-        vocabulary[attribute] = dict(zip(names, shapes, strict=True))
-    return vocabulary
+SCALES = ("fine", "daily", "yearly", "overall")
+SLOPES = (
+    "quickly decreasing", "decreasing", "slowly decreasing", "constant",
+    "slowly increasing", "increasing", "quickly increasing",
+)  # fmt: skip
+PERIODS = {"time_of_day": 24, "day": 7}  # hours from midnight, and days from the start of Monday
+MOST_LABELS = 12
+_ROUNDING = 1e-7
 
 
-def check_vocabulary(vocabulary: Any) -> Vocabulary:
-    try:
-        corners = _corners(vocabulary)
-    except (KeyError, TypeError, ValueError, IndexError):
-        raise InputError(f"vocabulary must map each attribute and label of {LABELS} to four corners") from None
-    if corners.shape[2:] != (4,) or not (corners[..., :-1] <= corners[..., 1:]).all():
-        raise InputError("each label of the vocabulary needs four corners in rising order")
-    return vocabulary
+def key_of(attribute: str, scale: str) -> str:
+    """A level means the same at every time scale. The other attributes have labels for each."""
+    return attribute if scale == "fine" or attribute == "level" else f"{attribute}_{scale}"
 
 
-def grade(trends: pd.DataFrame, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Memberships (labels, padded trends), the labels' support widths, and weights that mask the padding."""
-    values = trends[list(LABELS)].to_numpy().T[:, None, :]
-    low, high = values.min(axis=2, keepdims=True), values.max(axis=2, keepdims=True)
-    corners, size = _corners(vocabulary), bucket(len(trends), smallest=1024)
-    support = np.clip(corners, low, high)
-    widths = (support[..., 3] - support[..., 0]) / np.where(high > low, high - low, 1)[..., 0]
-    # Memberships are taken on the host, because whether one is above 0 can hang on digits that float32 drops.
-    memberships = trapezoid(values, corners[:, :, None, :], xp=np).reshape(-1, len(trends))
-    return pad_to(memberships, size, axis=1), widths.ravel(), pad_to(np.ones(len(trends)), size)
+_KEYS = ("level", "duration", *(key_of(name, scale) for name in ("slope", "variability") for scale in SCALES), *PERIODS)
 
 
-def _corners(vocabulary: Vocabulary) -> Float64[np.ndarray, "attributes labels 4"]:
-    return np.array([[vocabulary[attribute][name] for name in names] for attribute, names in LABELS.items()], float)
+@dataclass(frozen=True, eq=False)
+class Vocabulary(Mapping[str, Labels]):
+    """Maps an attribute and a label to four corners: membership rises from the first to the second, and falls from
+    the third to the fourth. What it leaves out is fitted to each series that it describes."""
+
+    attributes: Mapping[str, Labels]
+    time_unit: str | None = None  # of durations and slopes
+    log_offset: float | None = None  # if set, slopes and variability are those of log(value + offset)
+    variability: str | None = None  # the measure
+
+    def __getitem__(self, attribute: str) -> Labels:
+        return self.attributes[attribute]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.attributes)
+
+    def __len__(self) -> int:
+        return len(self.attributes)
+
+    @property
+    def fixes_transform(self) -> bool:
+        return any(key.startswith(("slope", "variability")) for key in self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As .toml or .json, to edit and to pass to `summarize`."""
+        from evomine.summaries.vocabulary_file import write_vocabularies
+
+        write_vocabularies(path, self)
+
+
+def checked_vocabulary(
+    attributes: Any, time_unit: Any = None, log_offset: Any = None, variability: Any = None
+) -> Vocabulary:
+    if not isinstance(attributes, Mapping):
+        raise InputError(f"vocabulary must be a file, or map attributes to labels to corners; got {attributes!r}")
+    if unknown := [key for key in attributes if key not in _KEYS]:
+        raise InputError(f"vocabulary must name attributes among {', '.join(_KEYS)}; got {unknown[0]!r}")
+    return Vocabulary(
+        {key: _checked_labels(key, labels) for key, labels in attributes.items()},
+        None if time_unit is None else str(time_unit),
+        None if log_offset is None else check_number("the vocabulary's log_offset", log_offset, 0),
+        None if variability is None else check_choice("the vocabulary's measure", variability, VARIABILITIES),
+    )
+
+
+def _checked_labels(key: str, labels: Any) -> Labels:
+    if not isinstance(labels, Mapping) or not 1 <= len(labels) <= MOST_LABELS:
+        raise InputError(f"vocabulary must give {key} from 1 to {MOST_LABELS} labels, each with four corners")
+    checked = {}
+    for name, corners in labels.items():
+        if key.startswith("slope"):
+            check_choice(f"a label of the vocabulary's {key}", name, SLOPES)
+        listed = list(corners) if isinstance(corners, list | tuple | np.ndarray) else []
+        if len(listed) != 4 or not all(isinstance(corner, Real) for corner in listed):
+            raise InputError(f"the vocabulary's {key} label {name!r} needs four numbers; got {corners!r}")
+        a, b, c, d = map(float, listed)
+        if key in PERIODS and not all(0 <= corner <= PERIODS[key] for corner in listed):
+            raise InputError(f"the vocabulary's {key} label {name!r} needs corners from 0 to {PERIODS[key]}")
+        rising = unwrapped((a, b, c, d), PERIODS[key]) if key in PERIODS else (a, b, c, d)
+        if not (rising[0] <= rising[1] <= rising[2] <= rising[3] and rising[1] < np.inf and rising[2] > -np.inf):
+            raise InputError(f"the vocabulary's {key} label {name!r} needs its corners in rising order; got {corners}")
+        checked[str(name)] = a, b, c, d
+    return checked
+
+
+def unwrapped(corners: Corners, period: float) -> tuple[float, ...]:
+    """Corners on a cycle, such as a night's, in rising order."""
+    return tuple(corner + period * (corner < corners[0]) for corner in corners)
+
+
+def memberships(values: np.ndarray, labels: Labels) -> Float32[np.ndarray, "labels values"]:
+    """On the host, because whether one is above 0 can hang on digits that float32 drops. NaN has no label."""
+    degrees = trapezoid(values[None, :], np.array(list(labels.values()))[:, None, :], xp=np)
+    return np.where(degrees > _ROUNDING, degrees, 0).astype(np.float32)
+
+
+def support_widths(values: np.ndarray, labels: Labels) -> list[float]:
+    """Each label's support as a share of the range of the values."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not high > low:
+        return [1.0] * len(labels)
+    return [max(min(d, high) - max(a, low), 0) / (high - low) for a, _, _, d in labels.values()]
