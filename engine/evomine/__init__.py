@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from evomine import evolution, kernels
     from evomine.classify.estimator import WPAAClassifier
     from evomine.data.labelled import read_collection
+    from evomine.data.series import read_series
     from evomine.data.tables import read_table
-    from evomine.data.timeline import read_series
     from evomine.distance.averages import barycenter
     from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
     from evomine.distance.nearest import dtw_nearest
@@ -46,7 +46,7 @@ _HOMES = {
     "mine_rules": "rules.mine",
     "plot_alignment": "distance.plot",
     "read_collection": "data.labelled",
-    "read_series": "data.timeline",
+    "read_series": "data.series",
     "read_table": "data.tables",
     "segment": "trends.table",
     "series_table": "rules.series",

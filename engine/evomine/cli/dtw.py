@@ -5,7 +5,7 @@ import typer
 
 import evomine as em
 from evomine.base.errors import check_profile
-from evomine.cli.options import Engine, LabelColumn, Output, Reading, given
+from evomine.cli.options import Engine, LabelColumn, Output, Selection, given
 from evomine.cli.running import cache_compilations, check_destination, show
 
 
@@ -19,7 +19,7 @@ def dtw(
     divergence: Annotated[bool, typer.Option("--divergence", help="Compute the soft-DTW divergence.")] = False,
     normalize: Annotated[str, typer.Option(help="none, offset or z.")] = "none",
     label_column: LabelColumn = None,
-    reading: Reading,
+    reading: Selection,
     engine: Engine,
     output: Output,
 ) -> None:

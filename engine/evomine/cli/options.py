@@ -9,7 +9,12 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV or TSV file, or - for standard input.")]
+File = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", help="CSV, TSV, Excel, Parquet, .npy, UCR, .ts, .tsf or ARFF; - for standard input."
+    ),
+]
 Population = Annotated[int | None, typer.Option(help="Candidates in each generation.", rich_help_panel="Search")]
 Generations = Annotated[int | None, typer.Option(help="How long to search.", rich_help_panel="Search")]
 LabelColumn = Annotated[
@@ -46,18 +51,25 @@ class Engine(Group):
 class Reading(Group):
     na: Annotated[list[str] | None, _option("Reading", "A word or number that means missing. Repeatable.")] = None
     decimal: Annotated[str | None, _option("Reading", "The decimal mark, . or , if the file leaves it open.")] = None
-    date_format: Annotated[str | None, _option("Reading", "Such as %d/%m/%Y.")] = None
+    date_format: Annotated[str | None, _option("Reading", "Such as %d/%m/%Y, or excel for day numbers.")] = None
     timezone: Annotated[str | None, _option("Reading", "Such as Europe/Paris.")] = None
     encoding: Annotated[str | None, _option("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+    sheet: Annotated[str | None, _option("Reading", "A workbook's sheet: a name, or a position from 0.")] = None
+    header: Annotated[str | None, _option("Reading", "The header's line, from 1, or none.")] = None
+    delimiter: Annotated[str | None, _option("Reading", "Such as ; or tab or space, if it is not found.")] = None
 
 
 @dataclass
-class Series(Reading):
-    columns: Annotated[list[str] | None, _option("Series", "A column to analyse.", "--column")] = None
-    time: Annotated[str | None, _option("Series", "The time column, if it is not found.")] = None
-    id: Annotated[list[str] | None, _option("Series", "A column that tells series apart.")] = None
+class Selection(Reading):
+    columns: Annotated[list[str] | None, _option("Series", "A column, or a series' id, to analyse.", "--column")] = None
+    time: Annotated[str | None, _option("Series", "The time column, if it is not found, or none.")] = None
+    id: Annotated[list[str] | None, _option("Series", "A column that tells series apart, or none.")] = None
     start: Annotated[str | None, _option("Series", "The first date, or row.", "--from")] = None
     end: Annotated[str | None, _option("Series", "The last date, or the row to stop before.", "--to")] = None
+
+
+@dataclass
+class Series(Selection):
     resample: Annotated[
         str | None, _option("Series", "Average over a period such as 1h, or so many time units or rows.")
     ] = None

@@ -65,8 +65,8 @@ def as_collection(data: Any, name: str, *, fill_gaps: bool = False) -> Collectio
                 + "; put a single series in a list" * (array.ndim == 1)
             )
         collection = Collection(array.reshape(array.shape[0] * array.shape[1], -1), np.full(len(array), array.shape[1]))
-    if fill_gaps and np.isnan(collection.values).any():
-        collection = _filled(collection, name)
+    if fill_gaps:
+        collection = without_gaps(collection, name)
     return _checked(collection, lambda index: f"series {index} of {name}")
 
 
@@ -120,7 +120,10 @@ def _as_samples(series: Any, name: str) -> Float64[np.ndarray, "time channels"]:
     return array.reshape(len(array), -1)
 
 
-def _filled(collection: Collection, name: str) -> Collection:
+def without_gaps(collection: Collection, name: str) -> Collection:
+    """Trailing NaN end a series, and inner ones are interpolated."""
+    if not np.isnan(collection.values).any():
+        return collection
     members, filled = [], 0
     for index in range(len(collection)):
         known = ~np.isnan(collection[index])

@@ -1,18 +1,24 @@
 """The two things that a file may hold: a table, or a set of series."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float64, Int
 
+from evomine.data.missing import blanked, is_sentinel, may_be_sentinel, report
+from evomine.data.options import Reading
+
 SERIES_COLUMN = "series"
 
 
 class Table(NamedTuple):
     frame: pd.DataFrame
-    has_header: bool = True
+    has_header: bool
+    missing: Counter[str]  # how often each word stood for a missing value
+    is_array: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class SeriesSet:
     attributes: pd.DataFrame  # a row for each series, or no columns at all
     label: str | None = None  # the attribute that is the class
     times: pd.Index | None = None  # of every sample
+    missing: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def of_array(
@@ -32,7 +39,25 @@ class SeriesSet:
         attributes = pd.DataFrame() if attributes is None else attributes
         return cls(array.reshape(count * length, -1), np.full(count, length), attributes, label)
 
-    def long_table(self) -> pd.DataFrame:
+    def cleaned(self, reading: Reading) -> "SeriesSet":
+        """Without the NaN that pad a shorter series, and with NaN for codes, each judged against its own series."""
+        missing, starts = self.missing.copy(), self.lengths.cumsum() - self.lengths
+        coded = np.isinf(self.values) | np.isin(self.values, reading.na_numbers)
+        for series in np.flatnonzero(np.logical_or.reduceat(may_be_sentinel(self.values).any(axis=1), starts)):
+            span = slice(starts[series], starts[series] + self.lengths[series])
+            coded[span] |= is_sentinel(np.where(coded[span], np.nan, self.values[span]))
+        values = blanked(self.values, coded, missing)
+        report(missing)
+        if not np.isnan(values).any():
+            return replace(self, values=values)
+        positions = positions_within(self.lengths)
+        lengths = np.maximum.reduceat(np.where(np.isnan(values).all(axis=1), 0, positions), starts) + 1
+        kept = positions < lengths.repeat(self.lengths)
+        return replace(
+            self, values=values[kept], lengths=lengths, times=None if self.times is None else self.times[kept]
+        )
+
+    def long_table(self, *, with_attributes: bool = True) -> pd.DataFrame:
         """A row for each sample: its series, its time if there is one, its values, and its series' attributes."""
         owners = np.repeat(np.arange(len(self.lengths)), self.lengths)
         columns: dict[str, object] = {}
@@ -42,7 +67,7 @@ class SeriesSet:
             columns["time"] = self.times
         for number, channel in enumerate(self.values.T, 1):
             columns["value" if self.values.shape[1] == 1 else f"channel {number}"] = channel
-        for name, attribute in self.attributes.items():
+        for name, attribute in self.attributes.items() if with_attributes else ():
             if name not in (SERIES_COLUMN, *columns):
                 columns[str(name)] = attribute.astype("category").array.take(owners)
         return pd.DataFrame(columns)

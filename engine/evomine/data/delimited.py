@@ -1,69 +1,116 @@
-"""A delimited text file as a table of untouched text cells."""
+"""Splits delimited text into columns of untouched cells, a piece at a time."""
 
-import io
+import csv
 import re
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import zip_longest
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from evomine.base.errors import InputError, notify
-from evomine.data.dates import DATE
-from evomine.data.layout import NO_DELIMITER, SPACES, Layout, find_layout
-from evomine.data.numbers import MISSING_WORDS, NUMBER
+from evomine.data.cells import Cells, tidied
+from evomine.data.files import check_cells
+from evomine.data.layout import NO_DELIMITER, SPACES, find_layout
+from evomine.data.numbers import Words
+from evomine.data.options import Reading
 
-_TOP_LINES = 200
+_PIECE = 2**24
+_BLOCK_CELLS = 2**20
+_RAGGED_WIDTH = 20
+_END = "\0"  # no text holds this, so as a last line it shows whether a quote is still open
 
-
-class Cells(NamedTuple):
-    frame: pd.DataFrame
-    delimiter: str
-    has_header: bool
-
-
-def split_cells(text: str, *, ragged: bool = False) -> Cells:
-    """With `ragged`, rows of a file with no header may be of any length."""
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).rstrip("\n\x1a")
-    lines = (line.rstrip("\n") for line in io.StringIO(text))
-    top = [*islice(lines, _TOP_LINES)]
-    while top and top[-_TOP_LINES // 2 :][0].startswith("#") and (more := [*islice(lines, _TOP_LINES)]):
-        top += more
-    layout = find_layout(top)
-    if layout.skipped:
-        notify(f"skipped {len(layout.skipped)} line(s) above the data, from {layout.skipped[0][:60]!r}")
-    body = text[sum(len(line) + 1 for line in top[: layout.first_data_line]) :]
-    if layout.delimiter == NO_DELIMITER:
-        body = _lone_blanks_skipped(body)
-    grid = _parse(body, layout, ragged and layout.header is None)
-    grid = _without_footer(grid if layout.delimiter == NO_DELIMITER else _without_blank_rows(grid, layout.header or []))
-    names = _names(layout, grid, top)
-    kept = [column for column, name in enumerate(names) if name or any(map(str.strip, grid[:, column]))]
-    frame = pd.DataFrame(grid[:, kept], columns=_distinct([names[c] or f"column {c + 1}" for c in kept]), dtype=object)
-    return Cells(frame, layout.delimiter, layout.header is not None)
+Block = list[Words]  # some rows, as columns; a field that its row lacks is null
 
 
-def _parse(body: str, layout: Layout, ragged: bool) -> np.ndarray:
+def split_cells(text: str, reading: Reading, *, ragged: bool = False) -> Cells:
+    """Rows under no header may be of any length if they are wide, or with `ragged`."""
+    layout = find_layout(text, reading)
     width = max(layout.width, len(layout.header or ()))
-    if ragged:
-        delimiter = None if layout.delimiter == SPACES else layout.delimiter
-        width = max(len(line.split(delimiter)) for line in io.StringIO(body))
+    is_ragged = layout.header is None and (ragged or width > _RAGGED_WIDTH)
+    start, end = layout.start, len(text)
+    while end > start and text[end - 1] in "\n\x1a":
+        end -= 1
+    if layout.delimiter == NO_DELIMITER and re.compile(r"\n[ \t]*\n").search(text, start, end):
+        text = _lone_blanks_skipped(text[start:end])
+        start, end = 0, len(text)
+    check_cells(text.count("\n", start, end) + 1, width)
+    blocks, line = [], layout.first_line
+    for piece in _pieces(text, start, end):
+        if layout.delimiter == SPACES:
+            piece = "\n".join([" ".join(row.split()) for row in piece.split("\n")])
+        lines = piece.count("\n") + 1
+        if block := _split_if_regular(piece, lines, layout.delimiter, layout.width):
+            blocks.append(block)
+        elif layout.delimiter == NO_DELIMITER:  # prose has quotes that are not a CSV's
+            blocks.append([pa.array([re.sub(r'^\s*"([^"]*)"\s*$', r"\1", row) for row in piece.split("\n")])])
+        else:
+            blocks += _split_any(piece, line, layout.delimiter, None if is_ragged else width)
+        line += lines
+        check_cells(line - layout.first_line, max(map(len, blocks)))
+    columns = _joined(blocks, width)
+    return tidied(columns, layout.header, layout.skipped, layout.delimiter, layout.comments)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[str]:
+    """Whole lines, with every quoted cell kept in one piece."""
+    while start < end:
+        cut = text.find("\n", start + _PIECE, end)
+        is_open = cut >= 0 and text.count('"', start, cut) % 2
+        while is_open and (quote := text.find('"', cut, end)) >= 0 and (cut := text.find("\n", quote, end)) >= 0:
+            is_open = not text.count('"', quote, cut) % 2
+        cut = end if cut < 0 else cut
+        yield text[start:cut]
+        start = cut + 1
+
+
+def _split_if_regular(piece: str, lines: int, delimiter: str, width: int) -> Block | None:
+    """Arrow is quick, but needs a full row on each line, and is lenient about quotes."""
+    if '"' in piece and (piece.count('"') % 2 or (delimiter != SPACES and ' "' in piece)):
+        return None
+    names, data = list(map(str, range(width))), piece.encode() + b"\n"
     try:
-        return pd.read_csv(
-            io.StringIO(body),
-            sep=r"\s+" if layout.delimiter == SPACES else layout.delimiter,
-            names=range(width),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=layout.delimiter != NO_DELIMITER,
-        ).to_numpy()
-    except pd.errors.ParserError as error:
-        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-            line = int(found[2]) + layout.first_data_line
-            raise InputError(f"line {line} has {found[3]} fields, where the table has {found[1]}") from None
-        raise InputError(f"the table cannot be parsed; is a quote left open? ({str(error).strip()})") from None
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=len(data) > _PIECE / 8),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.columns if table.num_rows == lines else None
+
+
+def _split_any(piece: str, first_line: int, delimiter: str, most: int | None) -> Iterator[Block]:
+    lines = [line + "\n" for line in piece.split("\n")] + [_END]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows, width, done = [], 1, 0
+    try:
+        for row in reader:
+            if reader.line_num > done + 1:  # two stray quotes would swallow the rows between them
+                list(csv.reader(lines[done : reader.line_num], delimiter=delimiter, skipinitialspace=True, strict=True))
+            if most is not None and len(row) > most:
+                if "".join(row[most:]).strip() and not row[0].startswith("# "):
+                    raise InputError(f"line {first_line + done} has {len(row)} fields, where the table has {most}")
+                row = row[:most]
+            done, width = reader.line_num, max(width, len(row))
+            if rows and (done == len(lines) or len(rows) * width > _BLOCK_CELLS):
+                check_cells(len(rows), width)
+                yield [pa.array(column, pa.string()) for column in zip_longest(*rows)]
+                rows = []
+            rows.append(row or [""])
+    except csv.Error:
+        raise InputError(f"line {first_line + done} has a quote that is left open, or a cell over 128 KiB") from None
+
+
+def _joined(blocks: list[Block], width: int) -> list[Words]:
+    if len(blocks) == 1 and len(blocks[0]) >= width:
+        return blocks[0]
+    columns = []
+    for column in range(max(width, *map(len, blocks))):
+        parts = [block[column] if column < len(block) else pa.nulls(len(block[0]), pa.string()) for block in blocks]
+        columns.append(pa.chunked_array([chunk for part in parts for chunk in getattr(part, "chunks", [part])]))
+    return columns
 
 
 def _lone_blanks_skipped(body: str) -> str:
@@ -72,64 +119,3 @@ def _lone_blanks_skipped(body: str) -> str:
     if skipped:
         notify(f"skipped blank lines in {skipped:,} place(s); write NaN where a value is missing")
     return body
-
-
-def _without_blank_rows(grid: np.ndarray, header: list[str]) -> np.ndarray:
-    """Also without the repeats of the header that files joined end to end have."""
-    idle = np.array([cell.strip() in ("", *header[:1]) for cell in grid[:, 0]])
-    idle[idle] = [
-        not "".join(row).strip() or (bool(header) and list(row[: len(header)]) == header) for row in grid[idle]
-    ]
-    return grid[~idle]
-
-
-def _without_footer(grid: np.ndarray) -> np.ndarray:
-    """Drop closing notes and totals: last rows that start with words where the table has none, or stand alone."""
-
-    def is_note(row: np.ndarray) -> bool:
-        first = row[0].strip()
-        if first.lower() in MISSING_WORDS or NUMBER.fullmatch(first) or DATE.fullmatch(first):
-            return False
-        alone = not "".join(row[1:]).strip() and "".join(grid[len(grid) // 2, 1:]).strip()
-        is_total = re.fullmatch(r"(grand )?(totals?|sum):?", first, re.IGNORECASE) and (grid[:, 0] == row[0]).sum() == 1
-        return bool(is_total or (alone and " " in first) or first.startswith(("# ", "```")))
-
-    end = len(grid)
-    while end > 1 and is_note(grid[end - 1]):
-        end -= 1
-    if end < len(grid):
-        notify(f"skipped {len(grid) - end} line(s) below the data, from {grid[end, 0][:60]!r}")
-    return grid[:end]
-
-
-def _names(layout: Layout, grid: np.ndarray, top: list[str]) -> list[str]:
-    width = grid.shape[1]
-    if layout.header is None:
-        return [""] * width
-    names = [_usgs_description(name, top) or name for name in layout.header]
-    filled = np.array([bool("".join(row).strip()) for row in grid[:, len(names) :]] if width > len(names) else [False])
-    if not filled.any():
-        return names + [""] * (width - len(names))
-    # R writes its row names with no name above them.
-    if width == len(names) + 1 and filled.mean() > 0.5 and len(set(grid[:, 0])) == len(grid):
-        return ["row", *names]
-    row = grid[filled.argmax()]
-    raise InputError(
-        f"the header has {len(names)} names, but the row that starts {row[0]!r} has more fields; "
-        "a value that holds the delimiter must be in quotes"
-    )
-
-
-def _usgs_description(name: str, top: list[str]) -> str | None:
-    if not re.fullmatch(r"\d+_\d{5}(_\d{5})?", name):
-        return None
-    entry = re.compile(r"#\s+" + r"\s+".join(name.split("_")) + r"\s+(\S.*)")
-    return next((found[1].strip() for line in top if (found := entry.match(line))), None)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    seen: dict[str, None] = {}
-    for name in names:
-        candidates = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 2))
-        seen[next(candidate for candidate in candidates if candidate not in seen)] = None
-    return list(seen)

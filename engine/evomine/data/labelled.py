@@ -1,7 +1,6 @@
-"""Files with one series a row, as in the UCR archive."""
+"""Any file as a set of series, with their labels."""
 
 import os
-import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,97 +9,136 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.collection import as_collection
-from evomine.data.columns import is_date, is_number
-from evomine.data.contents import SeriesSet
-from evomine.data.options import Reading
+from evomine.data.collection import Collection, without_gaps
+from evomine.data.columns import by_columns, date_columns, is_number, number_columns
+from evomine.data.contents import SeriesSet, Table
+from evomine.data.ids import find_id_columns, rows_by_id
+from evomine.data.options import SeriesOptions, as_list, listed
+from evomine.data.periods import in_period
+from evomine.data.rows import LABEL_NAME, chosen_label, find_label, is_numbered, rows_as_series
+from evomine.data.series import in_time_order, series_columns
 from evomine.data.sources import naming, read_file
-from evomine.data.tables import find_column, listed, why_uninformative
-
-_LABEL_NAME = re.compile(r"labels?|class(es)?|target|category", re.IGNORECASE)
+from evomine.data.timeline import split_time
 
 
 class Labelled(NamedTuple):
-    series: np.ndarray | list[np.ndarray]  # a list if the lengths differ
+    series: np.ndarray | list[np.ndarray]  # (series, time) or (series, time, channels); a list if the lengths differ
     labels: np.ndarray | None
 
 
 def read_collection(path: str | os.PathLike[str], *, label_column: Hashable | None = None, **options: Any) -> Labelled:
-    """The series of a file, one a row, and their labels. Trailing gaps end a series; inner ones are interpolated.
+    """The series of a file, and their labels. Trailing gaps end a series; inner ones are interpolated.
 
-    `label_column` is a name, a position from 0, or "none". By default it is a column named like "label" or
-    "class", or one of text, or with no header a first column of whole numbers. A file with a single column, or
-    with timestamps, has a series in each column instead. Other options are those of `read_table`.
+    A table has a series in each row, as in the UCR archive; or one for each value of an id column; or, with a time
+    column or a few named columns, one in each column. `label_column` is a name, a position from 0, or "none".
+    Other options: id, time, columns, start, end, and those of `read_table`.
     """
-    reading = Reading(**options)
+    settings = SeriesOptions(**options)
+    if settings.resample is not None or settings.transform != "auto":
+        raise InputError("resample and transform apply to long series, not to a set of series")
     with naming(file := Path(path)):
-        cells = read_file(file, reading, ragged=True)
-        if isinstance(cells, SeriesSet):
-            values = cells.values[:, 0] if cells.values.shape[1] == 1 else cells.values
-            found = as_collection(np.split(values, cells.lengths.cumsum()[:-1]), "the file", fill_gaps=True)
-            members = [found[i].reshape(-1, *values.shape[1:]) for i in range(len(found))]
-            labels = None if cells.label is None else _labels(cells.attributes[cells.label])
-            return Labelled(members if np.ptp(found.lengths) else np.array(members), labels)
-        frame = cells.frame
-        dated = [name for name, kind in frame.dtypes.items() if is_date(kind)]
-        if label_column is None and (dated or frame.shape[1] == 1):
-            in_order = frame.sort_values(dated[0], kind="stable") if dated else frame
-            return Labelled(_rows_as_series(_samples(in_order.drop(columns=dated), cells.has_header).T), None)
-        label = _label_column(frame, label_column, cells.has_header)
-        if label is None:
-            return Labelled(_rows_as_series(_samples(frame, cells.has_header)), None)
-        return Labelled(_rows_as_series(_samples(frame.drop(columns=[label]), cells.has_header)), _labels(frame[label]))
+        found = read_file(file, settings, ragged=True)
+        if isinstance(found, SeriesSet) and _picks_from_a_table(settings):
+            found = Table(found.cleaned(settings).long_table(), True, found.missing)
+        if isinstance(found, Table):
+            found = _as_set(found, label_column, settings)
+            label = found.label
+        else:
+            label = found.label if label_column is None else chosen_label(found.attributes, label_column)
+        labels = None if label is None else _labels(found.attributes[label])
+        return Labelled(_members(found.cleaned(settings)), labels)
 
 
-def _label_column(frame: pd.DataFrame, asked: Hashable | None, has_header: bool) -> Hashable | None:
-    if asked is not None:
-        if asked not in frame.columns and str(asked) == "none":
-            return None
-        is_position = asked not in frame.columns and re.fullmatch(r"-?\d+", str(asked))
-        if is_position and -frame.shape[1] <= int(str(asked)) < frame.shape[1]:
-            return frame.columns[int(str(asked))]
-        return find_column(frame, asked)
-    named = [name for name in frame.columns if _LABEL_NAME.fullmatch(name)]
-    worded = [name for name, kind in frame.dtypes.items() if not is_number(kind)]
-    if named or worded:
-        return named[0] if named else min(worded, key=lambda name: frame[name].nunique())
-    whole = pd.Series((np.nan_to_num(frame.to_numpy(float)) % 1 == 0).all(axis=0), frame.columns)
-    candidates = [
-        name for name in frame.columns[:2] if not (has_header and why_uninformative(frame, name) == "row numbers")
-    ]
-    if not candidates or not whole[first := candidates[0]]:
-        return None
-    if has_header or (whole.all() and frame[first].nunique() > len(frame) / 2):
-        notify(f"{first!r} is taken as the label; --label-column names another, or none")
-    return first
+def _picks_from_a_table(options: SeriesOptions) -> bool:
+    return any(option is not None for option in (options.id, options.time, options.columns, options.start, options.end))
 
 
-def _samples(frame: pd.DataFrame, has_header: bool) -> np.ndarray:
-    idle = [
-        name
-        for position, (name, kind) in enumerate(frame.dtypes.items())
-        if has_header
-        and (position == 0 < frame.shape[1] - 1 or not is_number(kind))
-        and why_uninformative(frame, name) in ("row numbers", "an identifier")
-    ]
-    if idle:
-        notify(f"not part of the series: {listed(idle)}")
-    for name, kind in (frame := frame.drop(columns=idle)).dtypes.items():
-        if not is_number(kind):
-            raise InputError(
-                f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}"
-            )
-    return frame.to_numpy(float)
+def _as_set(table: Table, asked: Hashable | None, options: SeriesOptions) -> SeriesSet:
+    frame, is_chosen = table.frame, _picks_from_a_table(options)
+    has_dates = bool(date_columns(frame))
+    may_be_rows = not (is_chosen or has_dates) and frame.shape[1] > 1 and is_numbered(table)
+    if may_be_rows and (not table.has_header or asked is not None or split_time(frame, options)[1] is None):
+        return rows_as_series(table, find_label(table, asked))
+    named = next((name for name in frame.columns if LABEL_NAME.fullmatch(str(name))), None)
+    label = named if asked is None else chosen_label(frame, asked)
+    rest, times = split_time(frame if label is None else frame.drop(columns=[label]), options)
+    if ids := find_id_columns(rest, times, options):
+        return _ids_as_series(table, label, asked is None, ids, options)
+    if not is_chosen and frame.shape[1] > 1:
+        label = find_label(table, asked) if times is None else label
+        if label is not None or (times is None and len(frame) <= frame.shape[1]):
+            return rows_as_series(table, label)
+    return _columns_as_series(table, options)
 
 
-def _rows_as_series(rows: np.ndarray) -> np.ndarray | list[np.ndarray]:
-    collection = as_collection(rows, "the file", fill_gaps=True)
+def _columns_as_series(table: Table, options: SeriesOptions) -> SeriesSet:
+    frame, times = split_time(by_columns(table), options)
+    names = series_columns(frame, as_list(options.columns))
+    if len(names) > 1:
+        notify(f"each of these columns is a series: {listed(names)}; --label-column takes each row as one instead")
+    times = pd.RangeIndex(len(frame)) if times is None else times
+    rows = in_time_order(np.flatnonzero(in_period(times, options)), times)
+    values = frame[names].to_numpy(float)[rows].T
+    # A column that starts later is a shorter series, as one that ends sooner is.
+    members = [series[np.argmax(~np.isnan(series)) :] for series in values]
+    return SeriesSet(np.concatenate(members)[:, None], np.array(list(map(len, members))), pd.DataFrame())
+
+
+def _ids_as_series(
+    table: Table, label: Hashable | None, may_guess: bool, ids: list[Hashable], options: SeriesOptions
+) -> SeriesSet:
+    """A long table: its other numeric columns are channels, and text that is fixed for each id is its label."""
+    whole = by_columns(table)
+    frame, times = split_time(whole if label is None or label in ids else whole.drop(columns=[label]), options)
+    times = pd.RangeIndex(len(frame)) if times is None else times
+    groups = {name: in_time_order(rows, times) for name, rows in rows_by_id(frame, ids, in_period(times, options))}
+    rows, lengths = np.concatenate(list(groups.values())), np.array(list(map(len, groups.values())))
+    starts, names = lengths.cumsum() - lengths, list(groups)
+
+    def first_series_with(flags: np.ndarray) -> str | None:
+        """Of flags for each step from one sample to the next."""
+        flags = np.append(False, flags)
+        flags[starts] = False
+        return names[np.searchsorted(starts, flags.argmax(), side="right") - 1] if flags.any() else None
+
+    def varies_in(column: Hashable) -> str | None:
+        return first_series_with(np.diff(pd.factorize(whole[column])[0][rows]) != 0)
+
+    if (name := first_series_with(times.values[rows[1:]] == times.values[rows[:-1]])) is not None:
+        raise InputError(f"series {name!r} has a time twice; name every column that tells series apart with --id")
+    if label is not None and (name := varies_in(label)) is not None:
+        if not (may_guess and is_number(whole[label])):
+            raise InputError(f"the label in {label!r} changes within series {name!r}; see --label-column and --id")
+        frame, label = frame.assign(**{str(label): whole[label]}), None  # forecasters call their values the target
+    frame = frame.drop(columns=ids)
+    if label is None and may_guess:
+        worded = [name for name in frame.columns if not is_number(frame[name]) and frame[name].nunique() > 1]
+        label = next((name for name in worded if name in whole and varies_in(name) is None), None)
+        frame = frame if label is None else frame.drop(columns=[label])
+    numeric = number_columns(frame) if options.columns is None else []
+    if 0 < len(fixed := [name for name in numeric if varies_in(name) is None]) < len(numeric):
+        notify(f"not part of the series, being fixed for each id: {listed(fixed)}; --label-column may name one")
+        frame = frame.drop(columns=fixed)
+    values = frame[series_columns(frame, as_list(options.columns))].to_numpy(float)[rows]
+    attributes = pd.DataFrame() if label is None else whole[[label]].iloc[rows[starts]].rename(columns=str)
+    return SeriesSet(values, lengths, attributes, None if label is None else str(label))
+
+
+def _members(found: SeriesSet) -> np.ndarray | list[np.ndarray]:
+    collection = without_gaps(Collection(found.values, found.lengths), "the file")
+    values = collection.values[:, 0] if collection.channels == 1 else collection.values
+    values = np.require(values, requirements="WC")
     if np.ptp(collection.lengths) == 0:
-        return collection.values.reshape(len(collection), -1)
-    return np.split(collection.values[:, 0], collection.starts[1:])
+        return values.reshape(len(collection), -1, *values.shape[1:])
+    return np.split(values, collection.starts[1:])
 
 
 def _labels(column: pd.Series) -> np.ndarray:
+    """Whole numbers if they all are, so that a set's labels are the same in each format."""
     if column.isna().any():
         raise InputError(f"series {column.isna().argmax()} has no label in {column.name!r}")
-    return column.to_numpy(int) if is_number(column) and (column % 1 == 0).all() else np.array(column.tolist())
+    labels = np.array(column.tolist())
+    numbers = pd.to_numeric(pd.Series(labels), errors="coerce") if labels.dtype.kind in "fU" else None
+    if numbers is None or numbers.hasnans or numbers.nunique() < len(set(labels)) or numbers.abs().max() >= 2**53:
+        return labels
+    return numbers.to_numpy(int if (numbers % 1 == 0).all() else float)

@@ -1,142 +1,153 @@
-"""Finds the delimiter, the header and the first row of data in the top lines of a text table."""
+"""Finds a text table's delimiter, and splits its top lines with it."""
 
 import csv
 import re
-import unicodedata
 from collections import Counter
-from itertools import dropwhile
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from evomine.base.errors import InputError
-from evomine.data.dates import DATE
-from evomine.data.numbers import MISSING_WORDS, NUMBER
+from evomine.data.dates import CLOCK, DATE
+from evomine.data.header import Row, find_header, kind_of
+from evomine.data.options import Reading
 
 SPACES = " "
 NO_DELIMITER = "\x1f"
-_UNITS = re.compile(r"[\[(].*[\])]|\d+[sdn]|-|")  # "(mm)", or the field widths under a USGS header
-_UNIT_LETTERS = 5
+TOP_ROWS = 200
+_TOP_CHARACTERS, _FEWEST_ROWS = 60_000, 12
+_HASHED_DATA = re.compile(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)")  # a header such as "#,name", or a spreadsheet's error
 
 
 class Layout(NamedTuple):
     delimiter: str
     header: list[str] | None
-    first_data_line: int
+    start: int  # of the data, in characters
+    first_line: int  # of the data, from 1
     width: int
-    skipped: list[str]  # titles above the header and units below it
+    skipped: list[Row]  # titles above the header and units below it
+    comments: list[str]
 
 
-def split(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(
-            csv.reader([line.strip() if delimiter == SPACES else line], delimiter=delimiter, skipinitialspace=True)
-        )
-    except csv.Error as error:
-        raise InputError(f"the file is not a table of text: {error}") from None
-    return [cell.strip() for cell in cells]
-
-
-def find_layout(top: list[str]) -> Layout:
-    numbered = [
-        (number, line) for number, line in enumerate(top) if line.strip(" \t,;|") and not line.startswith(("# ", "```"))
-    ]
-    numbered = list(dropwhile(lambda entry: _is_opening_comment(entry[1]), numbered))
-    if not numbered:
+def find_layout(text: str, reading: Reading) -> Layout:
+    asked = reading.header_line
+    lines, starts, comments = _top(text, asked or 0)
+    if not any(lines):
         raise InputError("the file holds no data")
-    numbers, lines = zip(*numbered, strict=True)
-    delimiter = _find_delimiter(list(lines))
-    rows = [split(line, delimiter) for line in lines]
-    header, first = _find_header(rows, list(numbers), _usual_width(rows[len(rows) // 2 :]))
-    if first == len(rows):
-        raise InputError("the file has a header but no rows of data")
-    skipped = [lines[row].strip() for row in range(first) if row != header]
-    names = None if header is None else rows[header]
-    return Layout(delimiter, names, numbers[first], max(map(len, rows[first:])), skipped)
+    delimiter = reading.delimiter_character or _find_delimiter(lines)
+    rows = _split(lines, delimiter)
+    if not rows:
+        raise InputError("the file holds no data")
+    header, first = find_header(rows, asked)
+    width = max(len(row.cells) for row in rows[first:])
+    if header is not None:
+        names: list[str] | None = rows[header].cells
+    else:
+        names = _names_in_comment(comments[-1], delimiter, width) if comments and asked is None else None
+    skipped = [row for number, row in enumerate(rows[:first]) if number != header]
+    return Layout(delimiter, names, starts[rows[first].line - 1], rows[first].line, width, skipped, comments)
 
 
-def _is_opening_comment(line: str) -> bool:
-    """A line that starts with '#', unless it is a header such as '#,name' or a spreadsheet's '#N/A'."""
-    return line.startswith("#") and not re.match(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)", line)
+def _top(text: str, header_line: int) -> tuple[list[str], list[int], list[str]]:
+    """The first lines, with comments blanked; where each starts; and the opening comments."""
+    lines, starts, comments = [], [], []
+    count = size = 0
+    for number, (start, line) in enumerate(_lines(text), 1):
+        is_opening_comment = not size and line.startswith("#") and not _HASHED_DATA.match(line)
+        if number == header_line:
+            line, count, size = line.removeprefix("#") if is_opening_comment else line, 0, 0
+        elif is_opening_comment or line.startswith(("# ", "```", "sep=")):
+            comments += [line] * is_opening_comment
+            line = ""
+        lines.append(line if line.strip() else "")
+        starts.append(start)
+        count, size = count + bool(lines[-1]), size + len(lines[-1])
+        if number > header_line and (count >= TOP_ROWS or (size > _TOP_CHARACTERS and count >= 2 * _preamble(lines))):
+            break
+    return lines, starts, comments
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    return Counter(map(len, rows)).most_common(1)[0][0]
+def _preamble(lines: list[str]) -> int:
+    """A generous count of the lines above the data of a very wide table."""
+    return _FEWEST_ROWS // 2 + sum(0 < len(line) < len(lines[-1]) / 20 for line in lines)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start)
+        end = len(text) if end < 0 else end
+        yield start, text[start:end]
+        start = end + 1
+
+
+def _split(lines: list[str], delimiter: str) -> list[Row]:
+    """The rows that hold anything. One may take several lines, if a quoted cell does."""
+    if delimiter == SPACES:
+        lines = [" ".join(line.split()) for line in lines]
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if any(cells := list(map(str.strip, cells))):
+                rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error:  # a cell of over 128 KiB: this is not the delimiter, or a quote is open and the body will say so
+        rows.append(Row(line, [lines[line - 1]]))
+    return rows
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    body = lines[len(lines) // 2 :]
-    widths = {delimiter: [len(split(line, delimiter)) for line in lines] for delimiter in "\t;|,"}
-    usual = {delimiter: Counter(counts[-len(body) :]).most_common(1)[0][0] for delimiter, counts in widths.items()}
-    splitting = [d for d, counts in widths.items() if sum(count > 1 for count in counts[-len(body) :]) > len(body) / 2]
-    if splitting:  # the true one also fits the header; of equals, the rarer character is no accident
-        delimiter = max(splitting, key=lambda d: widths[d].count(usual[d]))
-        return NO_DELIMITER if delimiter == "," and _is_one_column_with_commas(lines) else delimiter
-    cells = [cell for line in body for cell in split(line, SPACES)]
-    spaced = len(cells) > 1.5 * len(body) and sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells) / 2
-    return SPACES if spaced and not all(DATE.fullmatch(line.strip()) for line in body) else NO_DELIMITER
+    present = [line for line in lines if line]
+    body, everything = present[len(present) // 2 :], "".join(present)
+    candidates = [mark for mark in "\t;|," if mark in everything]
+    if candidates and '"' not in everything:
+        widths = {mark: [line.count(mark) + 1 for line in present] for mark in candidates}
+    else:
+        widths = {mark: [len(row.cells) for row in _split(lines, mark)] for mark in candidates}
+    # The true one splits most rows alike, the header too. Of equals, the rarer character is no accident.
+    fits = {mark: counts.count(usual) for mark, counts in widths.items() if (usual := _usual_width(counts)) > 1}
+    if fits:
+        best = max(fits, key=fits.__getitem__)
+        if best != ",":
+            return best
+        if _is_one_column_with_commas(present):
+            return NO_DELIMITER
+        return SPACES if _is_spaced(body, share=1) and not re.search(r", | ,", "".join(body)) else ","
+    return SPACES if _is_spaced(body, share=0.5) else NO_DELIMITER
+
+
+def _usual_width(widths: list[int]) -> int:
+    """In the later rows, which are surely data; 1 unless most of them are split at all."""
+    later = widths[len(widths) // 2 :]
+    split = [width for width in later if width > 1]
+    return Counter(split).most_common(1)[0][0] if len(split) > len(later) / 2 else 1
+
+
+def _is_spaced(body: list[str], share: float) -> bool:
+    """Whether spaces part the lines into cells of which this share are values."""
+    lines = [line.strip() for line in body[:_FEWEST_ROWS]]
+    rows = [line.split(maxsplit=50)[:50] for line in lines]
+    cells = [cell.strip('"') for row in rows for cell in row]
+    if len(cells) <= 1.5 * len(rows) or all(DATE.fullmatch(line) for line in lines):
+        return False
+    return sum(bool(kind_of(cell) or re.fullmatch(CLOCK, cell)) for cell in cells) >= share * len(cells)
 
 
 def _is_one_column_with_commas(lines: list[str]) -> bool:
     """Numbers such as 1,25 under a single name, or with a telltale such as -0,5 or 1,05."""
-    numeric = [bool(re.fullmatch(r"\s*[-+−]?\d+(,\d+([eE][-+]?\d+)?)?\s*", line)) for line in lines]
-    if True not in numeric or sum(numeric[(first := numeric.index(True)) :]) < 0.9 * (len(lines) - first):
+    number = re.compile(r"\s*[-+−]?\d+(,\d+([eE][-+]?\d+)?)?\s*")
+    if not number.fullmatch(lines[len(lines) // 2]) and not number.fullmatch(lines[-1]):
+        return False
+    numeric = [bool(number.fullmatch(line)) for line in lines]
+    if sum(numeric[(first := numeric.index(True)) :]) < 0.9 * (len(lines) - first):
         return False
     if first:
-        return len(split(lines[first - 1], ",")) == 1
+        return all(len(row.cells) == 1 for row in _split([lines[first - 1]], ","))
     return any(re.search(r"-0,|,0\d", line) for line in lines)
 
 
-def _is_value(cell: str) -> bool:
-    cell = unicodedata.normalize("NFKC", cell)
-    return bool(NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
-
-
-def _find_header(rows: list[list[str]], lines: list[int], width: int) -> tuple[int | None, int]:
-    """The header's row, if there is one, and the first row of data. `lines` is each row's line in the file."""
-    body = rows[len(rows) // 2 :]
-    typed = [column for column in range(width) if _holds_values(body, column)]
-    usual = Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0]
-    filled = [sum(map(bool, row)) for row in rows]
-    if not typed:
-        header = next(number for number, count in enumerate(filled) if count >= usual)
-        return header, header + 1
-
-    cells = [[row[c] for c in typed if c < len(row) and row[c].lower() not in MISSING_WORDS] for row in rows]
-    first = next((number for number, row in enumerate(cells) if row and all(map(_is_value, row))), 0)
-    wide = [
-        number for number in range(first) if filled[number] >= max(usual - 1, 1) or filled[number] > max(usual / 2, 1)
-    ]
-    worded = [number for number in wide if cells[number] and not any(map(_is_value, cells[number]))]
-    if worded:
-        header = next((n for n in reversed(worded) if not all(map(_UNITS.fullmatch, rows[n]))), worded[-1])
-        # The line nearest the data may instead hold units, or be data with a stray word. Then names are above it.
-        alike = header - 1 in worded and (lines[header - 1] + 1, filled[header - 1]) == (lines[header], filled[header])
-        is_terse = max(map(len, rows[header])) <= _UNIT_LETTERS < max(map(len, rows[header - 1])) + 1
-        if alike and usual > 1 and (is_terse or len(typed) == 1):
-            header -= 1
-        units = [
-            n
-            for n in range(header + 1, first)
-            if all(map(_UNITS.fullmatch, rows[n])) or (n in worded and len(cells[n]) > 1)
-        ]
-        return header, max(units, default=header) + 1
-    if wide and cells[wide[-1]] and not _is_value(rows[wide[-1]][0]):  # such as: label, 0, 1, 2
-        return wide[-1], wide[-1] + 1
-    if first + 1 < len(rows) and _counts_up(cells[first], cells[first + 1]):
-        return first, first + 1
-    while first and len(rows[first - 1]) == width > 1 and (not cells[first - 1] or _is_value(rows[first - 1][0])):
-        first -= 1
-    return None, first
-
-
-def _holds_values(rows: list[list[str]], column: int) -> bool:
-    cells = [row[column] for row in rows if column < len(row) and row[column].lower() not in MISSING_WORDS]
-    return sum(map(_is_value, cells)) > len(cells) / 2
-
-
-def _counts_up(cells: list[str], below: list[str]) -> bool:
-    """Names such as 0, 1, 2 or 2019, 2020, 2021, over values that could not be mistaken for them."""
-    if len(cells) < 3 or not all(cell.isdecimal() for cell in cells):
-        return False
-    first = int(cells[0])
-    consecutive = [int(cell) for cell in cells] == list(range(first, first + len(cells)))
-    return consecutive and (1800 < first < 2200 or not all(cell.isdecimal() for cell in below))
+def _names_in_comment(comment: str, delimiter: str, width: int) -> list[str] | None:
+    """NumPy writes its header as a comment."""
+    rows = _split([comment.lstrip("#")], delimiter)
+    is_names = rows and rows[0].filled == width and not any(map(kind_of, rows[0].cells))
+    return rows[0].cells if is_names and (width > 1 or " " not in rows[0].cells[0]) else None

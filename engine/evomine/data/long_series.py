@@ -14,6 +14,7 @@ from evomine.base.errors import InputError, notify
 _GAP_STEPS = 3.5
 _NEARBY = 7
 _SKEWED = 2.0
+SKEW_NOTICE = "strongly skewed values, which are analysed on a log scale; --transform none turns that off"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +26,12 @@ class LongSeries:
     last_row: Int[np.ndarray, " samples"]
     unit: str  # of the clock
     log_offset: float | None = None  # if set, analysis is of log(value + offset)
+    origin: int = 0  # the row that results count from: in a set of series, each has its own
 
     @cached_property
     def clock(self) -> Float64[np.ndarray, " samples"]:
-        elapsed = self.times - self.times[0]
-        return (elapsed / pd.Timedelta(seconds=1) if isinstance(elapsed, pd.TimedeltaIndex) else elapsed).to_numpy(
-            float
-        )
+        elapsed = self.times.values - self.times.values[0]
+        return elapsed / np.timedelta64(1, "s") if elapsed.dtype.kind == "m" else elapsed.astype(float)
 
     @cached_property
     def step(self) -> float:
@@ -47,12 +47,12 @@ class LongSeries:
     def usual_steps(self) -> Float64[np.ndarray, " steps"]:
         """The upper quartile of all steps or, where sampling slows, the median of the few just before or after."""
         steps = np.diff(self.clock)
-        usual = np.full(len(steps), np.quantile(steps, 0.75, method="lower") if len(steps) else 0.0)
-        long = np.flatnonzero(steps > usual)
-        nearby = np.pad(steps, _NEARBY)[long[:, None] + np.arange(2 * _NEARBY + 1)]
-        usual[long] = np.max(
-            [usual[long], *(np.median(side, axis=1) for side in (nearby[:, :_NEARBY], nearby[:, -_NEARBY:]))], axis=0
-        )
+        usual = np.full(len(steps), np.sort(steps)[3 * (len(steps) - 1) // 4] if len(steps) else 0.0)
+        if len(long := np.flatnonzero(steps > usual)):
+            padded = np.concatenate([np.zeros(_NEARBY), steps, np.zeros(_NEARBY)])
+            for shift in (0, _NEARBY + 1):
+                nearby = np.sort(padded[long[:, None] + shift + np.arange(_NEARBY)], axis=1)
+                usual[long] = np.maximum(usual[long], nearby[:, _NEARBY // 2])
         return usual
 
     @cached_property
@@ -78,8 +78,8 @@ class LongSeries:
         """Spans of samples as rows of the input and, with a time axis, the times of their first and last samples."""
         bounds = np.column_stack([starts, ends]).ravel().astype(int)
         place = {
-            "start": np.minimum.reduceat(np.append(self.first_row, 0), bounds)[::2],
-            "end": np.maximum.reduceat(np.append(self.last_row, 0), bounds)[::2] + 1,
+            "start": np.minimum.reduceat(np.append(self.first_row, 0), bounds)[::2] - self.origin,
+            "end": np.maximum.reduceat(np.append(self.last_row, 0), bounds)[::2] + 1 - self.origin,
         }
         if self.unit == "rows":
             return place
@@ -89,23 +89,26 @@ class LongSeries:
         """Times and values to draw, with the pen lifted before each of `samples`."""
         return self.times[np.insert(np.arange(len(values)), samples, samples)], np.insert(values, samples, np.nan)
 
-    def transformed(self, transform: str) -> "LongSeries":
+    def transformed(self, transform: str, *, quietly: bool = False) -> "LongSeries":
         lowest = self.values.min()
         if transform == "log" and lowest < 0:
             raise InputError(f"{self.name!r} has negative values, so it has no log scale")
         if transform == "none" or lowest < 0 or lowest == self.values.max():
             return self
-        if transform == "auto":
-            if not _is_skewed(self.values):
-                return self
-            notify(
-                f"{self.name!r} is strongly skewed, so it is analysed on a log scale; --transform none turns that off"
-            )
+        if transform == "auto" and not _is_skewed(self.values):
+            return self
+        if transform == "auto" and not quietly:
+            notify(f"{self.name!r} has {SKEW_NOTICE}")
         # The offset follows the data's own scale, so that a change of units changes nothing.
         return replace(self, log_offset=0.0 if lowest > 0 else float(np.quantile(self.values[self.values > 0], 0.05)))
 
 
 def _is_skewed(values: Float64[np.ndarray, " samples"]) -> bool:
     """A long right tail that spans magnitudes, unlike a few spikes over a steady level."""
-    low, high = np.quantile(values, [0.05, 0.99])
-    return bool(pd.Series(values / values.max()).skew() > _SKEWED and high > 10 * low)
+    count, scaled = len(values), values / values.max()
+    centred = scaled - scaled.mean()
+    squares = centred * centred
+    if count < 3 or not squares.any():
+        return False
+    skewness = count * (count - 1) ** 0.5 / (count - 2) * (squares * centred).sum() / squares.sum() ** 1.5
+    return bool(skewness > _SKEWED and np.quantile(values, 0.99) > 10 * np.quantile(values, 0.05))

@@ -1,44 +1,65 @@
 """From whatever the user has to the long series in it."""
 
+import os
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool
 
-from evomine.base.errors import InputError, check_number, notify
-from evomine.data.columns import is_number
-from evomine.data.long_series import LongSeries
-from evomine.data.options import SeriesOptions, as_list
-from evomine.data.tables import as_table, find_column, listed, why_uninformative
-from evomine.data.timeline import find_id_columns, split_time
+from evomine.base.errors import InputError, notify
+from evomine.data.columns import is_number, number_columns
+from evomine.data.ids import find_id_columns, first_rows_in_set, rows_by_id
+from evomine.data.long_series import SKEW_NOTICE, LongSeries
+from evomine.data.lookup import find_column, matching_columns, why_uninformative
+from evomine.data.options import SeriesOptions, as_list, listed
+from evomine.data.periods import Samples, averaged, in_period, resampled
+from evomine.data.tables import as_table
+from evomine.data.timeline import split_time
 
-_MAX_BINS = 50_000_000
+_NAMED_IN_FULL = 3
+
+
+def read_series(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """A file with its timestamps, if it has any, as the index. Rows stay in the file's order.
+
+    A set of series, such as a .tsf or UCR file, has a row for each sample, and a column "series" that tells them apart.
+    Options: time, and those of `read_table`.
+    """
+    settings = SeriesOptions(**options)
+    table = as_table(Path(path), settings)
+    frame, times = split_time(table, settings)
+    return frame.set_axis(times) if isinstance(times, pd.DatetimeIndex) else table
 
 
 def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     """One for each numeric column, and for each value of an id column."""
     frame, times = split_time(as_table(data, options), options)
     ids = find_id_columns(frame, times, options)
-    rows = pd.DataFrame({"time": np.arange(len(frame)) if times is None else times})
-    rows = rows[_in_period(pd.Index(rows["time"]), options)]
-    groups = rows.groupby([frame[name].to_numpy()[rows.index] for name in ids], dropna=False) if ids else [((), rows)]
-    columns = _series_columns(frame.drop(columns=ids), options)
     unit = (
         "rows" if times is None else "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
     )
-    found = []
-    for column in columns:
+    origins = first_rows_in_set(frame, ids)
+    times = (pd.Index(np.arange(len(frame)) - origins) if times is None else times).rename("time")
+    groups = rows_by_id(frame, ids, in_period(times, options))
+    found, repeats = [], {}
+    for column, chosen in _chosen(frame.drop(columns=ids) if ids else frame, groups, options).items():
         values = frame[column].to_numpy(float)
-        for label, part in groups:
-            name = "series" if frame.shape[1] == 1 and column == 0 else str(column)
-            name += f" [{', '.join(str(part).removesuffix('.0') for part in label)}]" if ids else ""
-            samples = part.assign(value=values[part.index], first_row=part.index, last_row=part.index)
-            if samples["value"].notna().any():
-                found.append(_assemble(name, samples, unit, options))
+        stem = "series" if frame.shape[1] == 1 and column == 0 else str(column)
+        for label, rows in chosen:
+            if len(rows := in_time_order(rows[~np.isnan(values[rows])], times)):
+                name = f"{stem} [{label}]" if ids else stem
+                samples = Samples(values[rows], times.take(rows), rows, rows)
+                if options.resample is not None:
+                    samples = resampled(samples, options.resample)
+                elif count := int((np.diff(samples.times.values).astype(float) == 0).sum()):
+                    samples, repeats[name] = averaged(samples), count
+                series = LongSeries(name, *samples, unit, origin=int(origins[rows[0]]))
+                found.append(series.transformed(options.transform, quietly=True))
     if not found:
         raise InputError("there are no values to analyse")
+    _tell_what_was_done(found, repeats, options)
     return found
 
 
@@ -46,102 +67,84 @@ def one_series(data: Any, options: SeriesOptions) -> LongSeries:
     found = all_series(data, options)
     if len(found) > 1:
         raise InputError(
-            f"there are {len(found)} series: {listed(series.name for series in found)}; "
-            "choose one with --column, and pass the rows of one id only"
+            f"there are {len(found):,} series: {listed(series.name for series in found)}; choose one with --column"
         )
     return found[0]
 
 
-def _series_columns(frame: pd.DataFrame, options: SeriesOptions) -> list[Hashable]:
-    if named := list(dict.fromkeys(find_column(frame, name) for name in as_list(options.columns))):
+def in_time_order(rows: np.ndarray, times: pd.Index) -> np.ndarray:
+    moments = times.values[rows]
+    return rows if (moments[1:] >= moments[:-1]).all() else rows[np.argsort(moments, kind="stable")]
+
+
+def series_columns(frame: pd.DataFrame, asked: list[Hashable]) -> list[Hashable]:
+    if named := list(dict.fromkeys(find_column(frame, name) for name in asked)):
         for name in named:
             if not is_number(frame[name]):
                 raise InputError(f"column {name!r} is not numeric: it holds {listed(frame[name].dropna().unique(), 3)}")
         return named
-    numeric = [name for name, column in frame.items() if is_number(column)]
+    numeric = number_columns(frame)
     if not numeric:
-        raise InputError(f"no column holds a numeric series; the columns are {listed(frame.columns)}")
+        raise InputError(f"no column holds a numeric series; the columns are {listed(frame.columns) or 'all times'}")
+    if frame.shape[1] == 1:
+        return numeric
     reasons = {name: _why_not_a_series(frame, name) for name in frame.columns}
     # A lone column is what the user came for, however dull it is.
-    kept = [name for name in numeric if not reasons[name]] or numeric[-1:]
-    if left_out := [f"{str(name)!r} ({reason})" for name, reason in reasons.items() if name not in kept]:
-        notify(f"not analysed as series: {', '.join(left_out)}")
+    kept = [name for name in numeric if not reasons[name]]
+    kept = kept or [name for name in numeric if reasons[name] == "two-valued"][-1:] or numeric[-1:]
+    if left_out := [f"{str(name)!r} ({reason})" for name, reason in reasons.items() if reason and name not in kept]:
+        more = f" and {len(left_out) - 12:,} more" * (len(left_out) > 12)
+        notify(f"not analysed as series: {', '.join(left_out[:12])}{more}")
     return kept
 
 
 def _why_not_a_series(frame: pd.DataFrame, name: Hashable) -> str | None:
-    if not is_number(frame[name]):
+    column = frame[name]
+    if not is_number(column):
         return "not numeric"
-    return why_uninformative(frame, name) or ("two-valued" if frame[name].nunique() == 2 < len(frame) else None)
+    may_be_two_valued = len(pd.unique(column.to_numpy()[:100])) <= 3 and len(column) > 2
+    return why_uninformative(frame, name) or ("two-valued" if may_be_two_valued and column.nunique() == 2 else None)
 
 
-def _in_period(times: pd.Index, options: SeriesOptions) -> Bool[np.ndarray, " rows"]:
-    kept = times.notna()
-    if not kept.all():
-        notify(f"{(~kept).sum():,} row(s) have no time and are left out")
-    for name, bound in (("start", options.start), ("end", options.end)):
-        if bound is not None:
-            kept &= _within(times, bound, is_start=name == "start")
-    if not kept.any():
-        raise InputError(f"no rows lie in the period asked for; the data runs from {times.min()} to {times.max()}")
-    return kept
+def _chosen(
+    frame: pd.DataFrame, groups: list[tuple[str, np.ndarray]], options: SeriesOptions
+) -> dict[Hashable, list[tuple[str, np.ndarray]]]:
+    """The ids to take from each column. `columns` may name columns, ids such as T1, or series such as flow [T1]."""
+    by_label = dict(groups)
+    columns, labels, pairs = [], [], []
+    for name in as_list(options.columns):
+        column, _, label = str(name).removesuffix("]").rpartition(" [")
+        is_column = matching_columns(frame, name) and not (str(name).isdecimal() and str(name) in by_label)
+        if is_column or "" in by_label:
+            columns.append(name)
+        elif str(name) in by_label:
+            labels.append(str(name))
+        elif label in by_label and matching_columns(frame, column):
+            pairs.append((series_columns(frame, [column])[0], label))
+        else:
+            raise InputError(
+                f"there is no column or id {name!r}; the columns are {listed(frame.columns)}, "
+                f"and the ids are {listed(by_label)}"
+            )
+    taken = [(label, by_label[label]) for label in dict.fromkeys(labels)] or groups
+    chosen = dict.fromkeys(series_columns(frame, columns) if columns or labels or not pairs else (), taken)
+    for column, label in pairs:
+        chosen[column] = list((dict(chosen.get(column, ())) | {label: by_label[label]}).items())
+    return chosen
 
 
-def _within(times: pd.Index, bound: Any, *, is_start: bool) -> Bool[np.ndarray, " rows"]:
-    """An end is exclusive, like any position, except that text such as 2020-03 takes in the whole of its period."""
-    try:
-        if not isinstance(times, pd.DatetimeIndex):
-            return times >= float(bound) if is_start else times < float(bound)
-        written = isinstance(bound, str | int)
-        if written and not str(bound)[:4].isdigit():
-            raise ValueError
-        moment = pd.Timestamp(str(bound) if written else bound)
-        if written and not is_start:
-            moment += (period := pd.Period(str(bound))).end_time.ceil("ms") - period.start_time
-        if moment.tz is None:
-            times = times.tz_localize(None)
-        return times >= moment if is_start else times < moment
-    except (ValueError, TypeError):
-        example = "a date such as 2020-01-31" if isinstance(times, pd.DatetimeIndex) else "a number"
-        raise InputError(f"the period's {'start' if is_start else 'end'} must be {example}; got {bound!r}") from None
+def _tell_what_was_done(found: list[LongSeries], repeats: dict[str, int], options: SeriesOptions) -> None:
+    """One notice of each kind, however many series there are."""
 
+    def tell(counts: dict[str, int], what: str) -> None:
+        if names := [name for name, count in counts.items() if count]:
+            total = f"{sum(counts.values()):,}"
+            notify(f"{listed(names, _NAMED_IN_FULL)} {'has' if len(names) == 1 else 'have'} {what.format(total)}")
 
-def _assemble(name: str, samples: pd.DataFrame, unit: str, options: SeriesOptions) -> LongSeries:
-    samples = samples.dropna().sort_values("time", kind="stable")
-    if options.resample is not None:
-        samples = _averaged(samples, _bins(samples["time"], options.resample))
-    elif repeats := samples["time"].duplicated().sum():
-        notify(f"{name!r} has {repeats:,} repeated time(s), whose values are averaged; --id separates series")
-        samples = _averaged(samples, samples["time"])
-    rows = samples["first_row"].to_numpy(int), samples["last_row"].to_numpy(int)
-    series = LongSeries(name, samples["value"].to_numpy(float), pd.Index(samples["time"]), *rows, unit)
-    gaps = len(series.run_edges) - 2
-    bridged = (np.diff(series.clock) > 1.5 * series.usual_steps).sum() - gaps
-    breaks = [f"{gaps:,} gap(s), which nothing spans"] * (gaps > 0) + [
-        f"{bridged:,} short break(s), which are bridged"
-    ] * int(bridged > 0)
-    if breaks:
-        notify(f"{name!r} has {', and '.join(breaks)}")
-    return series.transformed(options.transform)
-
-
-def _bins(times: pd.Series, size: str | float) -> pd.Series | pd.Grouper:
-    if not pd.api.types.is_datetime64_any_dtype(times):
-        width = check_number(
-            "resample", float(size) if str(size).replace(".", "", 1).isdecimal() else size, 0, above=True
-        )
-        return times // width * width
-    try:
-        offset = pd.tseries.frequencies.to_offset(size)
-        times.iloc[-1] + 2 * offset  # raises if the period is beyond the calendar
-    except (ValueError, TypeError, OverflowError):
-        offset = None
-    if offset is None or offset.n < 1:
-        raise InputError(f"resample must be a period such as 15min, 1h, 1D or 1MS; got {size!r}")
-    if isinstance(offset, pd.offsets.Tick) and (times.iloc[-1] - times.iloc[0]) / pd.Timedelta(offset) > _MAX_BINS:
-        raise InputError(f"resampling to {size} would make more than {_MAX_BINS:,} samples")
-    return pd.Grouper(key="time", freq=offset)
-
-
-def _averaged(samples: pd.DataFrame, by: pd.Series | pd.Grouper) -> pd.DataFrame:
-    return samples.groupby(by).agg({"value": "mean", "first_row": "min", "last_row": "max"}).dropna().reset_index()
+    tell(repeats, "{} repeated time(s), whose values are averaged; --id separates series")
+    gaps = {series.name: len(series.run_edges) - 2 for series in found}
+    breaks = {series.name: int((np.diff(series.clock) > 1.5 * series.usual_steps).sum()) for series in found}
+    tell(gaps, "{} gap(s), which nothing spans")
+    tell({name: count - gaps[name] for name, count in breaks.items()}, "{} short break(s), which are bridged")
+    if options.transform == "auto":
+        tell({series.name: series.log_offset is not None for series in found}, SKEW_NOTICE)

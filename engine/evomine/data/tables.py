@@ -1,33 +1,37 @@
-"""Tables from files and from Python, and the columns in them that carry no information."""
+"""Tables from files and from Python."""
 
 import os
-import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evomine.base.errors import InputError
-from evomine.data.columns import is_date, is_number, typed
+from evomine.base.errors import InputError, notify
+from evomine.data.columns import by_columns, typed
 from evomine.data.contents import Table
-from evomine.data.options import Reading
+from evomine.data.lookup import find_column, matching_columns, why_uninformative
+from evomine.data.options import Reading, SeriesOptions, as_list, listed
+from evomine.data.rows import find_label, rows_as_series, seems_to_hold_rows
 from evomine.data.sources import naming, read_file
 
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|index|row|uuid|key)|.*[a-z](?-i:Id|ID)|#|no\.?|unnamed: \d+", re.IGNORECASE)
+__all__ = ["as_table", "find_column", "listed", "read_table", "why_uninformative"]
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """A CSV or TSV file as numbers, dates and text. Options: na, decimal, date_format, timezone and encoding."""
+    """A file as columns of numbers, dates and text. A set of series, such as a .ts file, has a row for each sample.
+
+    Options: na, decimal, date_format, timezone, encoding, sheet, header and delimiter.
+    """
     return as_table(Path(path), Reading(**options))
 
 
 def as_table(data: Any, reading: Reading) -> pd.DataFrame:
+    """With the options of a long series, a file's series come out in columns even if it has them in rows."""
     if isinstance(data, str | os.PathLike):
         with naming(path := Path(data)):
-            found = read_file(path, reading)
-            return found.frame if isinstance(found, Table) else found.long_table()
+            return _from_file(path, reading)
     if isinstance(data, pd.Series):
         data = data.to_frame("series" if data.name is None else data.name)
     try:
@@ -41,31 +45,20 @@ def as_table(data: Any, reading: Reading) -> pd.DataFrame:
     return typed(frame, reading)
 
 
-def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
-    matches = [column for column in frame.columns if str(column) == str(name)]
-    if not matches:
-        raise InputError(f"there is no column {name!r}; the columns are {listed(frame.columns)}")
-    return matches[0]
+def _from_file(path: Path, reading: Reading) -> pd.DataFrame:
+    found = read_file(path, reading)
+    if isinstance(found, Table):
+        if (
+            not isinstance(reading, SeriesOptions)
+            or _names_columns(reading, found)
+            or not seems_to_hold_rows(found, path)
+        ):
+            return by_columns(found)
+        notify("each row is taken as a series; --time none takes each column instead")
+        found = rows_as_series(found, find_label(found, None))
+    return found.cleaned(reading).long_table(with_attributes=not isinstance(reading, SeriesOptions))
 
 
-def listed(names: Any, most: int = 12) -> str:
-    shown = [repr(str(name)) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
-
-
-def why_uninformative(frame: pd.DataFrame, name: Hashable) -> str | None:
-    column = frame[name].dropna()
-    distinct = column.nunique()
-    if distinct <= 1:
-        return "constant" if distinct else "empty"
-    if is_date(column):
-        return None
-    if not is_number(column):
-        return "an identifier" if distinct > 10 and distinct > 0.9 * len(column) else None
-    if distinct < len(frame) or (column % 1 != 0).any():
-        return None
-    if _IDENTIFIER.fullmatch(str(name)):
-        return "an identifier"
-    return (
-        "row numbers" if distinct > 4 and column.min() in (0, 1) and (column.diff().abs().iloc[1:] == 1).all() else None
-    )
+def _names_columns(options: SeriesOptions, table: Table) -> bool:
+    names = [name for name in as_list(options.columns) + as_list(options.id) if not str(name).isdecimal()]
+    return options.time is not None or any(matching_columns(table.frame, name) for name in names)

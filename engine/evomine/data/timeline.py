@@ -1,40 +1,34 @@
-"""Finds a table's time axis, and the column that tells its series apart."""
+"""Finds a table's time axis."""
 
-import os
 import re
 from collections.abc import Hashable
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.columns import is_date, is_number, typed
-from evomine.data.dates import CLOCK, DATE, in_timezone, parse_dates
-from evomine.data.options import SeriesOptions, as_list
-from evomine.data.tables import as_table, find_column, listed
+from evomine.data.columns import date_columns, is_date, is_number, number_columns, typed
+from evomine.data.dates import CLOCK, DATE, parse_dates
+from evomine.data.ids import find_id_columns  # noqa: F401
+from evomine.data.lookup import find_column
+from evomine.data.options import SeriesOptions, listed
+from evomine.data.zones import in_timezone
 
 _TIME_NAME = re.compile(
-    r"(t|time|timestamp|ts|date|datetime|epoch|unix|year|elapsed|seconds)([ _](\(\w+\)|\[\w+\]|m?s|sec))?", re.I
+    r"(t|time|timestamp|ts|ds|date|datetime|epoch|unix|year|day|week|elapsed|seconds|step)"
+    r"( ?\(\w+\)| ?\[\w+\]|[ _](m?s|sec|idx|index|step|stamp)|(?<=time)step)?",
+    re.I,
 )
+_SURE_NAME = re.compile(r"date|time.?stamp|epoch|unix", re.I)
 _CALENDAR, _CLOCK = ("year", "month", "day"), ("hour", "minute", "second")
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
-
-
-def read_series(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """A CSV or TSV file with its timestamps, if it has any, as the index. Rows stay in the file's order.
-
-    Options: time, and those of `read_table`.
-    """
-    settings = SeriesOptions(**options)
-    table = as_table(Path(path), settings)
-    frame, times = split_time(table, settings)
-    return frame.set_axis(times) if isinstance(times, pd.DatetimeIndex) else table
+_DAY = 86400
 
 
 def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFrame, pd.Index | None]:
     """The table without its time column, and each row's time: timestamps, plain numbers, or None."""
+    if options.time == "none" and "none" not in frame.columns:
+        return frame, None
     index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
     if isinstance(index, pd.DatetimeIndex) and options.time in (None, index.name):
         return frame, in_timezone(index, options.timezone)
@@ -49,19 +43,28 @@ def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFram
     name = _guess_time_column(frame) if options.time is None else find_column(frame, options.time)
     if name is None:
         return frame, None
-    column, rest = frame[name], frame.drop(columns=[name])
+    rest = frame.copy(deep=False)
+    column = rest.pop(name)
     if is_date(column):
         return _with_time_of_day(rest, pd.DatetimeIndex(column), options)
-    if not is_number(column):
-        raise InputError(f"column {name!r} holds no times that can be read; set --date-format")
-    return rest, _from_numbers(column, options.timezone)
+    if is_number(column):
+        times = _from_numbers(column, options.timezone)
+        return _with_time_of_day(rest, times, options) if isinstance(times, pd.DatetimeIndex) else (rest, times)
+    if _holds_clock_times(column):
+        return rest, _from_clock_times(column)
+    raise InputError(
+        f"column {name!r} holds no times that can be read, but text such as {listed(column.dropna()[:1])}; "
+        "set --date-format, or --time none to take the rows as they come"
+    )
 
 
 def _with_parts_joined(frame: pd.DataFrame, timezone: str | None) -> pd.DataFrame:
     """Columns such as year, month and day, or a date and an hour, as one column of times."""
-    numeric = {str(name).lower(): name for name, column in frame.items() if is_number(column)}
+    if not any(str(name).lower() in ("hour", "month") for name in frame.columns):
+        return frame
+    numeric = {str(name).lower(): name for name in number_columns(frame)}
     parts = {part: numeric[part] for part in _CALENDAR + _CLOCK if part in numeric}
-    dated = [name for name, column in frame.items() if is_date(column)]
+    dated = date_columns(frame)
     if dated and "hour" in parts and (days := frame[dated[0]]).dt.normalize().equals(days):
         used, times = [dated[0]], days.dt.tz_localize(None)
     elif not dated and {"year", "month"} <= parts.keys():
@@ -82,31 +85,64 @@ def _with_parts_joined(frame: pd.DataFrame, timezone: str | None) -> pd.DataFram
 
 
 def _guess_time_column(frame: pd.DataFrame) -> Hashable | None:
-    dated = [name for name, column in frame.items() if is_date(column)]
-    if dated:
-        return max(dated, key=lambda name: frame[name].nunique())
-    named = [name for name, column in frame.items() if is_number(column) and _TIME_NAME.fullmatch(str(name))]
-    for name in named if frame.shape[1] > 1 else ():
-        steps = np.sign(frame[name].dropna().diff().iloc[1:])
-        # "t" may as well be a temperature, so a column with a vague name must also run one way.
-        if (
-            str(name).lower().startswith(("date", "timestamp", "epoch", "unix"))
-            or abs(steps.sum()) > 0.9 * steps.abs().sum()
-        ):
+    if dated := date_columns(frame):
+        return dated[0] if len(dated) == 1 else max(dated, key=lambda name: frame[name].nunique())
+    for name in frame.columns if frame.shape[1] > 1 else ():
+        if not _TIME_NAME.fullmatch(str(name)) or not len(column := frame[name].dropna()):
+            continue
+        if is_number(column):
+            # "t" may as well be a temperature, so a column with a vague name must also behave like time.
+            if _SURE_NAME.match(str(name)) or _behaves_like_time(frame, name):
+                return name
+        elif _holds_clock_times(column) or (_SURE_NAME.match(str(name)) and re.search(r"\d", str(column.iloc[0]))):
             return name
     return None
+
+
+def _behaves_like_time(frame: pd.DataFrame, name: Hashable) -> bool:
+    """It runs one way, or starts again only where another column changes, or is an even grid in any order."""
+    frame = frame[frame[name].notna()].head(100_000)
+    values = frame[name].to_numpy(float)
+    steps = np.sign(np.diff(values))
+    if abs(steps.sum()) > 0.9 * np.abs(steps).sum():
+        return True
+    for _, other in frame.items() if steps.any() else ():
+        is_same = np.diff(pd.factorize(other)[0]) == 0
+        if is_same.mean() > 0.5 and abs(steps[is_same].sum()) == is_same.sum():
+            return True
+    grid, counts = np.unique(values, return_counts=True)
+    is_cycle = str(name).lower() in ("day", "week")
+    return (
+        len(grid) > 4 and not is_cycle and np.ptp(counts) == 0 and np.allclose(np.diff(grid), grid[1] - grid[0], atol=0)
+    )
+
+
+def _holds_clock_times(column: pd.Series) -> bool:
+    words = column.head(50).dropna()
+    return sum(bool(re.fullmatch(CLOCK, str(word), re.I)) for word in words) > len(words) / 2
+
+
+def _since_midnight(column: pd.Series) -> pd.TimedeltaIndex:
+    day = "2000-01-01"
+    codes, clocks = pd.factorize(column, use_na_sentinel=False)
+    return (parse_dates([f"{day} {clock}" for clock in clocks], None, str(column.name)) - pd.Timestamp(day))[codes]
 
 
 def _with_time_of_day(
     rest: pd.DataFrame, days: pd.DatetimeIndex, options: SeriesOptions
 ) -> tuple[pd.DataFrame, pd.Index]:
     """Join a column of dates to a column of clock times beside it."""
-    for name, column in rest.items() if (days.dropna() == days.dropna().normalize()).all() else ():
-        if not is_number(column) and column.head(50).astype(str).str.fullmatch(CLOCK, case=False).mean() > 0.5:
-            words = pd.Index(days.strftime("%Y-%m-%d ").fillna("") + column.fillna("?").to_numpy(object), dtype=object)
-            times = in_timezone(parse_dates(words, None, str(name)), options.timezone)
+    for name, kind in zip(rest.columns, rest.dtypes, strict=True):
+        if not is_number(kind) and _holds_clock_times(rest[name]) and days.dropna().is_normalized:
+            times = in_timezone(days.tz_localize(None) + _since_midnight(rest[name]), options.timezone or days.tz)
             return rest.drop(columns=[name]), times.rename(days.name)
     return rest, days
+
+
+def _from_clock_times(column: pd.Series) -> pd.Index:
+    """Seconds from the first midnight. A fall of over twelve hours is taken to cross the next."""
+    seconds = pd.Series(_since_midnight(column).total_seconds())
+    return pd.Index(seconds + _DAY * (seconds.ffill().diff() < -_DAY / 2).cumsum(), name="seconds")
 
 
 def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
@@ -115,42 +151,13 @@ def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
     digits = len(f"{high:.0f}")
     years = low / 10 ** (digits - 4), high / 10 ** (digits - 4)
     if digits in range(6, 15, 2) and years[0] >= (1500 if digits == 8 else 1900) and years[1] < 2200:
+        codes, numbers = pd.factorize(column)
         layout = "%Y%m%d%H%M%S"[: digits - 2]
-        dates = pd.DatetimeIndex(pd.to_datetime(column.map("{:.0f}".format), format=layout, errors="coerce"))
-        if dates.notna().sum() == column.count():
-            return in_timezone(dates, timezone)
+        dates = pd.to_datetime([f"{number:.15g}" for number in numbers], format=layout, errors="coerce")
+        if not dates.hasnans:
+            return in_timezone(dates.take(codes, fill_value=pd.NaT).rename(column.name), timezone)
     for per_second in _TICKS_PER_SECOND:
         if 3e8 < low / per_second <= high / per_second < 4e9:
-            times = pd.to_datetime((column * (1e6 / per_second)).round(), unit="us", utc=True)
-            return in_timezone(pd.DatetimeIndex(times), timezone)
+            times = (column.to_numpy(float) * (1e6 / per_second)).round().astype("datetime64[us]")
+            return in_timezone(pd.DatetimeIndex(times, name=column.name).tz_localize("UTC"), timezone)
     return pd.Index(column)
-
-
-def find_id_columns(frame: pd.DataFrame, times: pd.Index | None, options: SeriesOptions) -> list[Hashable]:
-    """Where times repeat, the columns that account for the repeats, those with the fewest values first."""
-    if options.id is not None:
-        return [find_column(frame, name) for name in as_list(options.id)]
-    if times is None:
-        return []
-
-    def repeats(names: list[Hashable]) -> int:
-        return int(
-            frame[names].set_axis(range(len(names)), axis=1).assign(time=times)[times.notna()].duplicated().sum()
-        )
-
-    found: list[Hashable] = []
-    numeric = [name for name, column in frame.items() if is_number(column)]
-    for name in sorted(frame.columns, key=lambda name: frame[name].nunique()) if times.has_duplicates else ():
-        if (before := repeats(found)) < max(2, 0.01 * len(frame)):
-            break
-        few = frame[name].nunique() <= min(len(frame) / 2, 2 * times.value_counts().max())
-        is_label = name not in numeric or (set(numeric) - {name, *found} and (frame[name].dropna() % 1 == 0).all())
-        if few and is_label:
-            after = repeats([*found, name])
-            found += [name] * (after <= 0.7 * before or len(frame) - after >= 1.5 * (len(frame) - before))
-    # Whole numbers may be readings, which part some repeats by chance, so with them few may be left.
-    if found and repeats(found) > 0.3 * repeats([]):
-        found = [name for name in found if name not in numeric]
-    if found:
-        notify(f"times repeat, so each value of {listed(found)} is a separate series")
-    return found

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError
-from evomine.data.columns import typed
+from evomine.data.columns import typed_frame
 from evomine.data.contents import SeriesSet, Table
 from evomine.data.files import check_cells
-from evomine.data.formats.tagged import Tagged, as_labels, number_lists, side_by_side
+from evomine.data.formats.tagged import Tagged, number_lists, side_by_side
 from evomine.data.options import Reading
 
 _WORD = r"""(?>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s,'"{}]+)"""
@@ -36,7 +36,7 @@ def read_arff(file: Tagged, reading: Reading) -> Table | SeriesSet:
     nested = [columns.pop(attribute) for attribute in attributes if attribute.kind == "relational"]
     frame = pd.DataFrame({attribute.name: _column(attribute, cells) for attribute, cells in columns.items()})
     if not nested:
-        return Table(typed(frame, reading))
+        return typed_frame(frame, reading)
     if len(nested) > 1:
         raise InputError("only one relational attribute can be read")
     series = [(text or "?").strip().split("\n") for text in nested[0]]
@@ -47,8 +47,6 @@ def read_arff(file: Tagged, reading: Reading) -> Table | SeriesSet:
     values, lengths = number_lists([channel for channels in series for channel in channels], lines)
     lengths = lengths.reshape(len(series), -1)
     label = str(frame.columns[-1]) if frame.shape[1] else None
-    if label is not None and isinstance(frame[label].dtype, pd.CategoricalDtype):
-        frame[label] = as_labels([None if pd.isna(word) else word for word in frame[label]])
     return SeriesSet(side_by_side(values, lengths, file.lines), lengths[:, 0], frame, label)
 
 

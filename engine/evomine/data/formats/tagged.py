@@ -77,11 +77,3 @@ def side_by_side(
         raise InputError(f"the channels on line {lines[uneven.argmax()]} differ in length: {sizes}")
     parts = np.split(values, lengths.sum(axis=1).cumsum()[:-1])
     return np.concatenate([part.reshape(lengths.shape[1], -1).T for part in parts])
-
-
-def as_labels(words: Sequence[str | None]) -> np.ndarray:
-    """Numbers if they all are, as the same labels in a UCR file would be."""
-    labels = np.array([None if word in ("?", "") else word for word in words], object)
-    numbers = plain_numbers(pa.array(labels, pa.string()), ".")
-    distinct = len(np.unique(numbers[np.isfinite(numbers)]))
-    return numbers if distinct == len(set(labels) - {None}) else labels

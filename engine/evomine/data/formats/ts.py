@@ -9,7 +9,7 @@ from jaxtyping import Int
 from evomine.base.errors import InputError
 from evomine.data.columns import typed
 from evomine.data.contents import SeriesSet
-from evomine.data.formats.tagged import Tagged, as_labels, number_lists, side_by_side
+from evomine.data.formats.tagged import Tagged, number_lists, side_by_side
 from evomine.data.options import Reading
 
 _OUTER_COLON = re.compile(r"(?<=\))\s*:")  # a timestamp has colons of its own
@@ -29,7 +29,7 @@ def read_ts(file: Tagged, reading: Reading) -> SeriesSet:
     values, lengths = number_lists(texts, lines)
     samples, lengths = side_by_side(values, lengths.reshape(-1, channels), file.lines), lengths[::channels]
     _check_against_header(file, lengths, labels)
-    attributes = pd.DataFrame({"label": as_labels(labels)} if labelled else {})
+    attributes = pd.DataFrame({"label": [None if word in ("?", "") else word for word in labels]} if labelled else {})
     times = _times(stamps, channels, lines, reading) if stamped else None
     return SeriesSet(samples, lengths, attributes, "label" if labelled else None, times)
 

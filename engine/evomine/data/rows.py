@@ -1,0 +1,109 @@
+"""Tables that have a series in each row, as in the UCR archive."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evomine.base.errors import InputError, notify
+from evomine.data.columns import date_columns, number_columns
+from evomine.data.contents import SERIES_COLUMN, SeriesSet, Table
+from evomine.data.lookup import IDENTIFIER, find_column, why_uninformative
+from evomine.data.options import listed
+
+LABEL_NAME = re.compile(r"labels?|class(es)?|class_?(label|val)|target|category", re.IGNORECASE)
+_ARCHIVE_NAME = re.compile(r".+_(TRAIN|TEST)\b")
+_WIDE = 20
+
+
+def is_numbered(table: Table) -> bool:
+    """Whether the numeric columns have no names, or names that only count, such as t1, t2, t3."""
+    stems = pd.Series([re.sub(r"\d+", "#", str(name)) for name in number_columns(table.frame)], dtype=object)
+    return not table.has_header or stems[stems.str.contains("#")].duplicated().sum() + 1 > max(2, len(stems) - 4)
+
+
+def seems_to_hold_rows(table: Table, path: Path) -> bool:
+    """For a command that expects series in columns: whether they surely run along the rows instead."""
+    frame, is_archive = table.frame, _ARCHIVE_NAME.match(path.name)
+    if frame.shape[1] <= (2 if is_archive else _WIDE) or date_columns(frame) or not is_numbered(table):
+        return False
+    numeric = number_columns(frame)
+    if len(numeric) < frame.shape[1] - 2:
+        return False
+    if is_archive or len(numeric) > len(frame):
+        return True
+    # Neighbours in time are alike.
+    values = frame[numeric[1:-1]].iloc[:200].to_numpy(float)
+    with np.errstate(over="ignore"):
+        along, down = (np.abs(np.diff(values, axis=axis)) for axis in (1, 0))
+        return bool(np.nansum(along) / along.size < 0.8 * np.nansum(down) / down.size)
+
+
+def find_label(table: Table, asked: Hashable | None) -> Hashable | None:
+    frame = table.frame
+    if asked is not None:
+        return chosen_label(frame, asked)
+    if named := [name for name in frame.columns if LABEL_NAME.fullmatch(str(name))]:
+        return named[0]
+    typed = {*number_columns(frame), *date_columns(frame)}
+    worded = [name for name in frame.columns if name not in typed and not _is_row_name(table, name)]
+    if worded:
+        return min(worded, key=lambda name: frame[name].nunique())
+    candidates = [name for name in number_columns(frame)[:2] if not _is_row_name(table, name)]
+    if not candidates or (frame[first := candidates[0]].dropna() % 1).any() or frame.shape[1] == 1:
+        return None
+    all_whole = not np.nan_to_num(frame[number_columns(frame)].iloc[:100].to_numpy(float) % 1).any()
+    repeats = frame[first].nunique() <= len(frame) / 2
+    if (table.is_array and (all_whole or not repeats)) or (table.has_header and not (repeats and is_numbered(table))):
+        return None
+    if table.has_header or table.is_array or (all_whole and not repeats):
+        notify(f"{first!r} is taken as the label; --label-column names another, or none")
+    return first
+
+
+def chosen_label(frame: pd.DataFrame, asked: Hashable) -> Hashable | None:
+    """By name, by position from 0, or "none"."""
+    if asked not in frame.columns:
+        if str(asked).lower() == "none":
+            return None
+        if re.fullmatch(r"-?\d+", str(asked)) and -frame.shape[1] <= int(str(asked)) < frame.shape[1]:
+            return frame.columns[int(str(asked))]
+    return find_column(frame, asked)
+
+
+def rows_as_series(table: Table, label: Hashable | None) -> SeriesSet:
+    frame = table.frame
+    numeric = set(number_columns(table.frame)) - {label}
+    names = [name for name in frame.columns if name != label and _is_row_name(table, name)]
+    idle = [*names, *(name for name in date_columns(frame) if name != label)]
+    if idle:
+        notify(f"not part of the series: {listed(idle)}")
+    samples = frame.drop(columns=[*idle, *([] if label is None else [label])])
+    for name in samples.columns:
+        if name not in numeric:
+            raise InputError(
+                f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}"
+            )
+    if samples.empty:
+        raise InputError("the file has no columns of values")
+    attributes = {} if label is None else {"label": frame[label]}
+    if names:
+        attributes[SERIES_COLUMN] = frame[names[0]].astype(str).str.removesuffix(".0")
+    found = SeriesSet.of_array(samples.to_numpy(float), pd.DataFrame(attributes), None if label is None else "label")
+    # Blanks and NaN may only pad a shorter series, so they are counted later, if they prove to be gaps.
+    words = {word: count for word, count in table.missing.items() if word.lower() not in ("blank", "'nan'")}
+    return replace(found, missing=Counter(words))
+
+
+def _is_row_name(table: Table, name: Hashable) -> bool:
+    frame = table.frame
+    if not table.has_header or frame.shape[1] == 1:
+        return False
+    if IDENTIFIER.fullmatch(str(name)):
+        return True
+    may_be = name == frame.columns[0] or frame[name].dtype != float
+    return may_be and why_uninformative(frame, name) in ("row numbers", "an identifier")
