@@ -7,10 +7,11 @@ from evomine_kernels.dtw.subsequence import Matches, subsequence_matches
 from evomine_kernels.fuzzy import Sentences, SummaryMeasures, summary_measures, trapezoid
 from evomine_kernels.pareto import crowding_distance, pareto_ranks
 from evomine_kernels.rule_counts import RowIndex, RuleCounts, covered_rows, index_rows, rule_counts
-from evomine_kernels.wpaad import wpaad_loo_error, wpaad_predict
+from evomine_kernels.wpaad import wpaad_loo_error, wpaad_margin_error, wpaad_predict
 
 __all__ = [
     "Matches", "RowIndex", "RuleCounts", "Sentences", "SummaryMeasures", "covered_rows", "crowding_distance",
     "dtw_matrix", "index_rows", "pareto_ranks", "rule_counts", "soft_dtw", "soft_dtw_divergence", "soft_dtw_matrix",
-    "subsequence_matches", "summary_measures", "trapezoid", "warping_paths", "wpaad_loo_error", "wpaad_predict",
+    "subsequence_matches", "summary_measures", "trapezoid", "warping_paths", "wpaad_loo_error",
+    "wpaad_margin_error", "wpaad_predict",
 ]  # fmt: skip

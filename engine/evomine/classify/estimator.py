@@ -1,36 +1,44 @@
 """`em.WPAAClassifier`."""
 
+from collections.abc import Iterable
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Array, Float
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from evomine.base.buckets import bucket, pad_to
+from evomine.base.archive import Archive, write_archive
 from evomine.base.devices import device_name, using
-from evomine.base.errors import InputError, check_choice, check_integer, check_profile, check_seed, notify
-from evomine.classify.frames import Frames, Scaling, paa_frames
-from evomine.data.collection import Collection, as_collection
-from evomine.display.result import Run
-from evomine.evolution import CGA, DE, Box, minimize
-from evomine_kernels.wpaad import wpaad_loo_error, wpaad_predict
+from evomine.base.errors import InputError, check_integer, check_seed
+from evomine.classify.fitted import Fitted, error_of, tally
+from evomine.classify.fitting import Task, fit_models, leave_one_out
+from evomine.classify.frames import Means, Samples
+from evomine.classify.inputs import Layout, check_labels, check_series, encode_labels
+from evomine.classify.model import Model
+from evomine.classify.settings import Settings
+from evomine.classify.sweep import cross_validation, held_out, sweep
+from evomine.classify.warps import DISTANCES
+from evomine.display.result import Run, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_OPTIMIZERS = {"cga": CGA(), "de": DE()}
-_QUERIES_AT_ONCE = 256
 
+class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """1-NN on the means of ⌈n / `ratio`⌉ frames, under a distance that is learnt from the training series.
 
-class WPAAClassifier(ClassifierMixin, BaseEstimator):
-    """1-NN on frame means, with a weight for each frame chosen to minimise the leave-one-out error.
+    `optimizer` finds the frames' weights: "gradient" (the default), "cga" (the paper profile's) or "de". For the
+    last two, `margin` weighs a term that breaks the error's plateaus. `combine` also fits the frames' edges, whitens
+    them and mixes four distances that allow a shift of up to `warp` times the length; it is on unless the profile
+    is "paper" or the optimizer is "cga" or "de". `normalize` is "none", "offset" or "z".
 
-    A frame holds `ratio` samples. `optimizer` is "cga" (the same as None) or "de". After `fit` there are
-    `weights_`, `train_error_` (leave-one-out), `history_`, `classes_` and `run_`.
+    After `fit` there are `weights_`, `frame_edges_`, `distances_`, `train_error_` and `baseline_train_error_` (both
+    leave-one-out), `history_`, `classes_` and `run_`.
     """
+
+    FORMAT = 1
 
     def __init__(
         self,
@@ -41,6 +49,10 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
         *,
         population: int = 12,
         generations: int = 100,
+        margin: float = 0.0,
+        combine: bool | None = None,
+        warp: float | None = None,
+        normalize: str = "none",
         device: str = "auto",
         progress: bool = False,
     ) -> None:
@@ -50,97 +62,135 @@ class WPAAClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.population = population
         self.generations = generations
+        self.margin = margin
+        self.combine = combine
+        self.warp = warp
+        self.normalize = normalize
         self.device = device
         self.progress = progress
 
     def fit(self, X: Any, y: Any) -> Self:
         """X is (series, time), (series, time, channels), or a list of series, which are stretched to one length."""
-        optimizer = check_choice("optimizer", "cga" if self.optimizer is None else self.optimizer, _OPTIMIZERS)
-        settings = {"profile": check_profile(self.profile), "ratio": check_integer("ratio", self.ratio, 1, 2**31)}
-        settings |= {"optimizer": optimizer, "population": self.population, "generations": self.generations}
-        drawn = self.random_state is None or isinstance(self.random_state, np.random.RandomState)
-        seed = check_seed(
-            check_random_state(self.random_state).randint(2**31) if drawn else self.random_state, "random_state"
-        )
-        series = as_collection(X, "X", fill_gaps=True)
-        self.classes_, self._classes = _encode(y, len(series))
-        self.n_features_in_, self._channels, self._ratio = round(np.median(series.lengths)), series.channels, self.ratio
-        self._ragged = np.ptp(series.lengths) > 0
-        self._frames = self._framed(series)
-        self._scaling = Scaling.fit(self._frames)
-
-        size = bucket(len(series), smallest=32, per_doubling=4)
-        padded = pad_to(self._scaling(self._frames), size), pad_to(self._classes, size), np.int32(len(series))
+        settings, seed, series = Settings.of(vars(self)), self._seed(), check_series(X)
+        labels, classes = encode_labels(check_labels(y, len(series)))
+        layout = Layout.of(series, settings.normalize)
+        samples = layout.samples(series)
+        self._check_columns(X, reset=True)
         with using(self.device):
-            outcome = minimize(
-                jax.tree_util.Partial(_error, *padded),
-                Box(0, 1, self._frames.shape[1]),
-                _OPTIMIZERS[optimizer],
-                population=self.population,
-                generations=self.generations,
-                seed=seed,
-                batched=True,
-                progress=self.progress,
-            )
-            self.run_ = Run(seed, device_name(), settings, outcome.evaluations)
-        self.weights_ = np.asarray(outcome.best, float)
-        self.train_error_ = round(float(outcome.best_fitness) * len(series)) / len(series)
-        errors = {"best_error": outcome.history.best, "mean_error": outcome.history.mean}
-        self.history_ = pd.DataFrame(errors, dtype=float).rename_axis("generation").reset_index()
-        return self
+            (fit,) = fit_models([Task(samples, classes, settings.ratio, seed)], settings, self.progress)
+            run = Run(seed, device_name(), settings._asdict(), fit.evaluations)
+        baseline = error_of(tally(leave_one_out(Model.paa(samples, classes, settings.ratio))))
+        return self._adopt(Fitted(layout, fit.model, labels, tally(fit.guesses), baseline, fit.history, run))
 
     def predict(self, X: Any, *, weighted: bool = True) -> np.ndarray:
-        """The label of each series' nearest training series; with `weighted=False`, under plain PAA."""
-        check_is_fitted(self, "weights_")
-        if not self._ragged and getattr(X, "ndim", 0) > 1 and X.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"these series have {X.shape[1]} samples, but the training series had {self.n_features_in_}"
-            )
-        queries = self._scaling(self._framed(as_collection(X, "X", fill_gaps=True)))
-        weights = self.weights_ if weighted else np.ones_like(self.weights_)
-        # Padding with copies of a training series changes no prediction.
-        known = np.minimum(np.arange(bucket(len(self._frames), smallest=32, per_doubling=4)), len(self._frames) - 1)
+        """The label of each series' nearest training series; with `weighted=False`, by the frames alone."""
+        framed, model = self._framed(X), self.fitted_.model
+        if not weighted:
+            model = Model.plain(model.edges, model.means, model.classes)
         with using(self.device):
-            training = jax.device_put((self._scaling(self._frames)[known], self._classes[known]))
-            found = [
-                wpaad_predict(weights, pad_to(queries[first : first + _QUERIES_AT_ONCE], _QUERIES_AT_ONCE), *training)
-                for first in range(0, len(queries), _QUERIES_AT_ONCE)
-            ]
-        return self.classes_[np.concatenate(found)[: len(queries)]]
+            return self.classes_[model.classes[model.nearest(*framed, 1, self.progress).indices[:, 0]]]
+
+    def kneighbors(self, X: Any, n_neighbors: int = 1, return_distance: bool = True) -> Any:
+        """Distances and rows of the nearest training series, nearest first. The first gives `predict` its label."""
+        framed, model = self._framed(X), self.fitted_.model
+        with using(self.device):
+            found = model.nearest(
+                *framed, check_integer("n_neighbors", n_neighbors, 1, len(model.means)), self.progress
+            )
+        unit = 1 if model.whitened else model.scaling.units[0, 0]
+        return (np.sqrt(found.squares) * unit, found.indices) if return_distance else found.indices
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A number for each frame, channel after channel. Their Euclidean distance is the model's, less any warp."""
+        (_, means), model = self._framed(X), self.fitted_.model
+        return model.points(means) if model.whitened else (means * model.gains).reshape(len(means), -1)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. Unlike scikit-learn's own, it takes every kind of label that `fit` takes."""
+        guessed = self.predict(X)
+        return float(np.average(guessed == check_labels(y, len(guessed)), weights=sample_weight))
+
+    def sweep(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        ratios: Iterable[int] | None = None,
+        seeds: Iterable[int] | None = None,
+        folds: int = 5,
+        test: tuple[Any, Any] | None = None,
+    ) -> pd.DataFrame:
+        """Errors for every ratio, seed and fold, fitted as one batch. With `test`, each fit has all of X instead."""
+        settings, seed = Settings.of(vars(self)), self._seed()
+        splits = cross_validation(X, y, settings, folds, seed) if test is None else held_out(X, y, settings, test)
+        chosen = [settings.ratio] if ratios is None else ratios, [seed] if seeds is None else seeds
+        with using(self.device):
+            return sweep(splits, *chosen, settings, self.progress)
 
     def plot(self) -> "Figure":
-        """The weight of each frame, and the error over the generations."""
-        from evomine.classify.plot import plot_weights
+        """The weights over the class means, and how the search converged."""
+        from evomine.classify.plot import plot_model
 
-        check_is_fitted(self, "weights_")
-        return plot_weights(self.weights_.reshape(self._channels, -1), self.frame_edges_, self.history_)
+        check_is_fitted(self)
+        return plot_model(self.fitted_)
 
-    @property
-    def frame_edges_(self) -> np.ndarray:
-        return np.append(np.arange(0, self.n_features_in_, self._ratio), self.n_features_in_)
+    def save(self, path: str | PathLike[str]) -> None:
+        """For `em.load` and `evomine predict`."""
+        check_is_fitted(self)
+        fields, arrays = self.fitted_.contents()
+        parameters = self.get_params() | {"random_state": self.run_.seed}
+        fields["parameters"] = plain({name: parameters[name] for name in (*Settings._fields, "random_state")})
+        fields["columns"] = plain(getattr(self, "feature_names_in_", None))
+        write_archive(path, Archive("WPAAClassifier", self.FORMAT, fields, arrays))
 
-    def _framed(self, series: Collection) -> Frames:
-        if series.channels != self._channels:
-            raise InputError(f"X has {series.channels} channel(s), but the training series had {self._channels}")
-        if (series.lengths != self.n_features_in_).any():
-            notify(f"series of another length are stretched to {self.n_features_in_} samples")
-        return paa_frames(series, self.n_features_in_, self._ratio)
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        loaded = cls(**archive.fields["parameters"])._adopt(Fitted.from_archive(archive))
+        if archive.fields["columns"] is not None:
+            loaded.feature_names_in_ = np.array(archive.fields["columns"], object)
+        return loaded
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        channels, frames = self.fitted_.model.weights.shape
+        prefixes = [f"channel{channel}_" for channel in range(channels)] if channels > 1 else [""]
+        return np.array([f"{prefix}frame{frame}" for prefix in prefixes for frame in range(frames)], object)
 
-def _error(frames: Array, classes: Array, count: Array, weights: Float[Array, "population frames"]) -> Array:
-    return wpaad_loo_error(weights, frames, classes, count)
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fitted_")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
 
-def _encode(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    labels = np.asarray(y)
-    if labels.shape not in ((count,), (count, 1)):
-        raise InputError(f"y must hold one label for each of the {count} series; got shape {labels.shape}")
-    if pd.isna(labels).any():
-        raise InputError(f"series {pd.isna(labels).argmax()} has no label")
-    try:
-        classes, codes = np.unique(labels.ravel(), return_inverse=True)
-    except TypeError:
-        raise InputError("the labels mix types that cannot be compared, such as numbers and text") from None
-    if len(classes) < 2:
-        raise InputError(f"classifying needs at least two classes; every series is {classes.tolist()[0]!r}")
-    return classes, codes.astype(np.int32)
+    def _seed(self) -> int:
+        drawn = self.random_state is None or isinstance(self.random_state, np.random.RandomState)
+        return check_seed(
+            check_random_state(self.random_state).randint(2**31) if drawn else self.random_state, "random_state"
+        )
+
+    def _adopt(self, fitted: Fitted) -> Self:
+        self.fitted_, self.classes_, self.history_, self.run_ = fitted, fitted.labels, fitted.history, fitted.run
+        self.weights_, self.frame_edges_ = fitted.model.weights.ravel(), fitted.model.edges
+        self.train_error_, self.baseline_train_error_ = error_of(fitted.confusion), fitted.baseline_error
+        self.n_features_in_, warp = fitted.layout.length, fitted.model.warp
+        alone = {"whitened frames" if fitted.model.whitened else "weighted PAA": 1.0}
+        self.distances_ = alone if warp is None else dict(zip(DISTANCES, warp.shares.tolist(), strict=True))
+        return self
+
+    def _framed(self, X: Any) -> tuple[Samples, Means]:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_") and not self.fitted_.layout.ragged:
+            self._check_columns(X, reset=False)
+        return self.fitted_.layout.framed(X, self.fitted_.model.edges)
+
+    def _check_columns(self, X: Any, *, reset: bool) -> None:
+        if not isinstance(X, pd.DataFrame):
+            vars(self).pop("feature_names_in_", None)
+            return
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        except (TypeError, ValueError) as error:
+            raise InputError(str(error)) from None

@@ -10,12 +10,20 @@ import typer
 
 from evomine.base.errors import InputError, Notice
 from evomine.base.version import __version__
-from evomine.cli import classify, demo, dtw, patterns, rules, summarize
+from evomine.cli import classify, demo, dtw, patterns, predict, rules, summarize
 from evomine.cli.options import with_groups
 from evomine.display.escaping import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
-for command in (summarize.summarize, classify.classify, patterns.patterns, rules.rules, dtw.dtw, demo.demo):
+for command in (
+    summarize.summarize,
+    classify.classify,
+    predict.predict,
+    patterns.patterns,
+    rules.rules,
+    dtw.dtw,
+    demo.demo,
+):
     app.command()(with_groups(command))
 
 

@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import evomine as em
+from evomine.base.saving import check_writable
 from evomine.cli.options import Engine, Generations, LabelColumn, Output, Population, Reading, given
 from evomine.cli.running import present
 
@@ -12,12 +13,23 @@ if TYPE_CHECKING:
     from evomine.data.labelled import Labelled
 
 
+def _for_search(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Search")
+
+
 def classify(
     train: Annotated[Path, typer.Argument(metavar="TRAIN", help="Labelled series, one a row, as in the UCR archive.")],
     test: Annotated[Path | None, typer.Argument(metavar="[TEST]", help="Series to measure the error on.")] = None,
     *,
     ratio: Annotated[int, typer.Option(help="Samples in each frame.")] = 8,
-    optimizer: Annotated[str | None, typer.Option(help="cga (the default) or de.", rich_help_panel="Search")] = None,
+    normalize: Annotated[str | None, typer.Option(help="none, offset or z, for each series.")] = None,
+    warp: Annotated[float | None, typer.Option(help="The largest shift, as a share of the length; 0 for none.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Keep the classifier, for evomine predict.")
+    ] = None,
+    optimizer: Annotated[str | None, _for_search("What finds the weights: gradient, cga or de.")] = None,
+    combine: Annotated[bool | None, _for_search("Fit the frames and mix warped distances; with gradient, on.")] = None,
+    margin: Annotated[float | None, _for_search("For cga and de, the weight of a term that breaks plateaus.")] = None,
     population: Population = None,
     generations: Generations = None,
     label_column: LabelColumn = None,
@@ -26,6 +38,10 @@ def classify(
     output: Output,
 ) -> None:
     """Weigh the parts of labelled series by how well they tell the classes apart."""
+    if save is not None:
+        if any(other is not None and save.resolve() == other.resolve() for other in (train, test, output.out)):
+            raise em.InputError(f"--save {save} would overwrite an input or --out")
+        check_writable(save)
 
     def read(path: Path) -> "Labelled":
         found = em.read_collection(path, label_column=label_column, **reading.chosen())
@@ -37,10 +53,14 @@ def classify(
         from evomine.classify.evaluation import evaluate
 
         training, held_out = read(train), () if test is None else read(test)
-        budget = given(population=population, generations=generations)
+        options = given(population=population, generations=generations, margin=margin)
+        options |= given(combine=combine, warp=warp, normalize=normalize)
         model = em.WPAAClassifier(
-            ratio, engine.profile, optimizer, engine.seed, device=engine.device, progress=True, **budget
+            ratio, engine.profile, optimizer, engine.seed, device=engine.device, progress=True, **options
         )
-        return evaluate(model.fit(*training), *held_out)
+        model.fit(*training)
+        if save is not None:
+            model.save(save)
+        return evaluate(model, *held_out, training=training)
 
     present(compute, output, [train, test])

@@ -37,7 +37,8 @@ def _results(engine: Engine) -> Iterator[tuple[str, str, "Result"]]:
     seed, options = check_seed(engine.seed), engine.chosen()
     yield "summarize", "room temperature, hourly", em.summarize(simulated.room_temperature(seed), **options)
     model = em.WPAAClassifier(profile=engine.profile, random_state=seed, device=engine.device)
-    scores = evaluate(model.fit(*simulated.labelled_curves(seed)), *simulated.labelled_curves(seed + 1, count=300))
+    training = simulated.labelled_curves(seed)
+    scores = evaluate(model.fit(*training), *simulated.labelled_curves(seed + 1, count=300), training=training)
     yield "classify", "curves whose classes differ near sample 64", scores
     yield "patterns", "pulses and double waves", em.find_patterns(simulated.recurring_shapes(seed), **options)
     yield "rules", "daily bike hires", em.mine_rules(simulated.bike_hires(seed), targets="hires", **options)

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import evomine as em
+from evomine.cli.options import LabelColumn, Output, Reading
+from evomine.cli.running import present
+
+if TYPE_CHECKING:
+    from evomine.classify.prediction import Prediction
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from evomine classify --save.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Series, one a row, with or without labels.")],
+    *,
+    device: Annotated[str, typer.Option(help="auto, cpu or gpu.")] = "auto",
+    label_column: LabelColumn = None,
+    reading: Reading,
+    output: Output,
+) -> None:
+    """Label new series with a saved classifier."""
+
+    def compute() -> "Prediction":
+        from evomine.classify.prediction import predict_labels
+
+        classifier = em.load(model, "WPAAClassifier").set_params(device=device, progress=True)
+        found = em.read_collection(file, label_column=label_column, **reading.chosen())
+        # In a file of whole numbers the first sample looks like a label. The model's length tells them apart.
+        short_by_one = getattr(found.series, "shape", ())[1:] == (classifier.n_features_in_ - 1,)
+        numbered = found.labels is not None and found.labels.dtype.kind in "if"
+        if label_column is None and numbered and short_by_one and not classifier.fitted_.layout.ragged:
+            found = em.read_collection(file, label_column="none", **reading.chosen())
+        return predict_labels(classifier, found.series, found.labels)
+
+    present(compute, output, [model, file])
