@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
+from jaxtyping import Array
 
 T = TypeVar("T")
 
@@ -30,3 +32,13 @@ def as_one_cpu_kernel(loop: Callable[..., Any]) -> Callable[..., Any]:
         return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
 
     return kernel
+
+
+def least(a: Array, b: Array) -> Array:
+    """The minimum as one CPU instruction: `jnp.minimum` also pays to propagate NaN."""
+    return jnp.where(a < b, a, b)
+
+
+def unsigned(index: Array) -> Array:
+    """An unsigned index needs no wrapping and half the clamping."""
+    return index.astype(jnp.uint32)

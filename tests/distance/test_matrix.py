@@ -87,6 +87,15 @@ def test_many_tiles_and_buckets_fill_the_whole_matrix(rng, monkeypatch):
         assert own[i, j] == pytest.approx(slow.dtw(X[i], X[j]), rel=1e-4, abs=1e-5)
 
 
+def test_many_series_of_one_length_and_any_magnitude_agree_with_a_ragged_set(rng):
+    """One longer member sends the same pairs through the diagonal sweep instead of the row sweep."""
+    scales = rng.choice([0, 1e-20, 1, 1, 1e20], (300, 1))
+    X = rng.normal(size=(300, 9)) * scales + rng.choice([0, 1e9], (300, 1))
+    assert tiles.fills_rows(np.full(300, 9), 1, "off-diagonal")
+    np.testing.assert_allclose(em.dtw_matrix(X), em.dtw_matrix([*X, np.zeros(10)])[:-1, :-1], rtol=1e-5)
+    assert not em.dtw_matrix(X, X.copy()).diagonal().any()
+
+
 def test_a_self_matrix_plans_each_pair_once(rng):
     lengths = rng.integers(1, 700, 600)
     planned = np.zeros((600, 600), int)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evomine import kernels
-from evomine_kernels.dtw import pairs
+from evomine_kernels.dtw import pairs, sweep
 from reference import dtw as slow
 
 X_LENGTHS, Y_LENGTHS = np.array([21, 1, 2, 9, 20]), np.array([1, 18, 2, 3, 17, 9, 18] * 3)
@@ -38,6 +38,29 @@ def test_every_radius_equals_the_twin(rng, unjitted):
     kernel = unjitted(kernels.dtw_matrix)
     for radius in (0, 1, 2, 5, 2**31 - 1):
         slow.assert_agrees(np.asarray(kernel(*padded, radius=radius, **lengths)), slow.matrix(X, Y, radius), X, Y)
+
+
+@pytest.mark.parametrize(("channels", "radii"), [(1, [None]), (2, [0, 1, 2, 5, 2**31 - 1])])
+def test_the_row_sweep_equals_the_twin(rng, channels, radii):
+    """It takes many series of one length. Some are far larger or smaller than the other side, and one is constant."""
+    (xs, _), _, X, _ = ragged(rng, channels)
+    distinct = rng.normal(size=(5, 11, channels)) * np.array([1, 1, 1e15, 1e-15, 0])[:, None, None]
+    for radius in radii:
+        for length in (1, 2, 10, 11):
+            ys = np.tile(distinct, (30, 1, 1))
+            found = kernels.dtw_matrix(xs, ys, x_lengths=X_LENGTHS, y_lengths=length, radius=radius)
+            np.testing.assert_allclose(found, np.tile(slow.matrix(X, distinct[:, :length], radius), 30), rtol=1e-5)
+
+
+@pytest.mark.parametrize("unjitted", ["as chosen"], indirect=True)
+def test_strips_equal_the_twin(rng, unjitted, monkeypatch):
+    monkeypatch.setattr(sweep, "_STRIP_FLOATS", 4 * 32)
+    padded, lengths, X, Y = ragged(rng)
+    slow.assert_agrees(np.asarray(unjitted(kernels.dtw_matrix)(*padded, **lengths)), slow.matrix(X, Y), X, Y)
+    softs = unjitted(kernels.soft_dtw_matrix)(*padded, **lengths)
+    np.testing.assert_allclose(softs, slow.matrix(X, Y, gamma=1.0), rtol=1e-4, atol=1e-5)
+    found = unjitted(kernels.subsequence_matches)(*padded, **lengths)[0]
+    np.testing.assert_allclose(found[:, :7], [[slow.best_stretch(x, y)[0] for y in Y[:7]] for x in X], 1e-4, 1e-6)
 
 
 @pytest.mark.parametrize("radius", [None, 2])
@@ -91,7 +114,7 @@ def test_wrong_shapes_are_named():
         kernels.dtw_matrix(np.zeros(3), np.zeros(3))
 
 
-@pytest.mark.parametrize(("count", "length"), [(1, 1), (1, 2), (1, 40), (3, 1), (20, 3)])
+@pytest.mark.parametrize(("count", "length"), [(1, 1), (1, 2), (1, 40), (20, 3), (80, 1)])
 def test_tiny_and_constant_operands_compile(count, length):
     """A whole-loop kernel aborts the process if XLA folds one of its arguments away."""
 

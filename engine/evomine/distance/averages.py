@@ -1,5 +1,6 @@
 """One series that stands for several of unequal length."""
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -79,17 +80,19 @@ def _dba(average: Samples, members: Collection, region: Region, iterations: int,
     settled = _SETTLED * np.ptp(members.values, axis=0)
     with progress_bar("Averaging", iterations, show=progress) as advance:
         for _ in range(iterations):
-            pulls, counts = np.zeros_like(average), np.zeros(len(average))
-            for owners, path in paths_from(average, members, region):
-                place, source = path.T.astype(np.intp)
-                gaps = members.values.take(members.starts[owners] + source, axis=0) - average.take(place, axis=0)
-                counts += np.bincount(place, minlength=len(average))
-                pulls += np.column_stack([np.bincount(place, channel, len(average)) for channel in gaps.T])
-            average = average + (step := pulls / counts[:, None])
+            totals = reduce(np.add, paths_from(average, members, region, partial(_pulls, average, members)))
+            average = average + (step := totals[:, 1:] / totals[:, :1])
             if (np.abs(step) <= settled).all():
                 break
             advance(1)
     return average
+
+
+def _pulls(average: Samples, members: Collection, owners: np.ndarray, path: Path) -> np.ndarray:
+    """For each sample of the average, the count of those aligned with it, and then their summed gaps."""
+    place, source = path.T.astype(np.intp)
+    gaps = members.values.take(members.starts.take(owners) + source, axis=0) - average.take(place, axis=0)
+    return np.column_stack([np.bincount(place, weights, len(average)) for weights in (None, *gaps.T)])
 
 
 def medoid_average(members: list[Samples], region: Region = Region(), progress: bool = False) -> Samples:  # noqa: B008

@@ -15,7 +15,7 @@ from evomine.base.threads import in_threads, worker_count
 from evomine.data.collection import Collection
 from evomine.distance.inputs import no_path
 from evomine.distance.normalization import check_normalize, normalized
-from evomine.distance.tiles import Part, Tile, TileShape, pair_tile, plan_tiles
+from evomine.distance.tiles import Part, Tile, TileShape, fills_rows, pair_tile, plan_tiles
 
 Kernel = Callable[..., Any]
 
@@ -39,7 +39,8 @@ def run_tiles(
         xs, x_lengths = X.padded(tile.rows, tile.shape.rows, tile.shape.x_length)
         ys, y_lengths = Y.padded(tile.columns, tile.shape.columns, tile.shape.y_length)
         with jax.enable_x64(True):
-            blocks = program(xs, ys, x_lengths, y_lengths, pad_to(tile.wanted, tile.shape.rows), scalars)
+            lengths = x_lengths, y_lengths[0] if tile.shape.even else y_lengths
+            blocks = program(xs, ys, *lengths, pad_to(tile.wanted, tile.shape.rows), scalars)
         blocks = jax.tree.map(lambda block: np.asarray(block)[: len(tile.rows), : len(tile.columns)], blocks)
         if "itakura" in scalars:
             for row, column in np.argwhere(np.isinf(blocks))[:1]:
@@ -50,8 +51,10 @@ def run_tiles(
         tile = pair_tile(int(X.lengths[0]), int(Y.lengths[0]))
         yield compute(program_for(tile.shape), tile)
         return
-    jobs = (partial(compute, program_for(tile.shape), tile) for tile in plan_tiles(X.lengths, Y.lengths, part))
-    total = sum(tile.cells for tile in plan_tiles(X.lengths, Y.lengths, part)) if progress else 0
+    even = scalars.keys() <= {"radius"} and fills_rows(Y.lengths, Y.channels, part)
+    tiles = partial(plan_tiles, X.lengths, Y.lengths, part, even=even)
+    jobs = (partial(compute, program_for(tile.shape), tile) for tile in tiles())
+    total = sum(tile.cells for tile in tiles()) if progress else 0
     with progress_bar("Warping", total, show=progress) as advance:
         for tile, blocks in in_threads(jobs, worker_count()):
             yield tile, blocks
@@ -73,7 +76,8 @@ def _program(
     """
 
     def tile(xs: Any, ys: Any, x_lengths: Any, y_lengths: Any, wanted: Any, scalars: dict[str, Any]) -> Any:
-        xs, ys = normalized(xs, x_lengths, normalize, jnp), normalized(ys, y_lengths, normalize, jnp)
+        xs = normalized(xs, x_lengths, normalize, jnp)
+        ys = normalized(ys, jnp.broadcast_to(y_lengths, len(ys)), normalize, jnp)
         return kernel(xs, ys, x_lengths=x_lengths, y_lengths=y_lengths, wanted=wanted, **scalars)
 
     def array(dtype: Any, *dimensions: int) -> jax.Array:
@@ -84,7 +88,7 @@ def _program(
             array(np.float64, shape.rows, shape.x_length, channels),
             array(np.float64, shape.columns, shape.y_length, channels),
             array(np.int32, shape.rows),
-            array(np.int32, shape.columns),
+            array(np.int32) if shape.even else array(np.int32, shape.columns),
             array(np.int32, shape.rows, 2),
             {name: array(kind) for name, kind in kinds},
         )

@@ -1,6 +1,6 @@
 """Warping paths and cost matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -77,13 +77,21 @@ def path_distance(x: Samples, y: Samples, path: Path) -> float:
     return float(peak * np.linalg.norm(gaps / peak))
 
 
-def paths_from(x: Samples, ys: Collection, region: Region) -> Iterator[tuple[Int[np.ndarray, " steps"], Path]]:
-    """The cheapest paths from x to ys, a few at a time and end to end, with the member that each step is for."""
+def paths_from(
+    x: Samples,
+    ys: Collection,
+    region: Region,
+    use: Callable[[Int[np.ndarray, " steps"], Path], Any] = lambda *both: both,
+) -> Iterator[Any]:
+    """The cheapest paths from x to ys, a few at a time and end to end, after the member that each step is for.
+
+    With `use`, what that makes of the two, in the thread that found them.
+    """
     length = bucket(max(len(x), int(ys.lengths.max())), smallest=32)
     if length > _LONGEST_TRACED:
         for member in range(len(ys)):
             path = _path(x, ys[member], _limits(region, len(x), len(ys[member])))
-            yield np.full(len(path), member), path
+            yield use(np.full(len(path), member), path)
         return
     device, padded = current_device(), pad_to(x, length)
     lanes = int(
@@ -93,7 +101,7 @@ def paths_from(x: Samples, ys: Collection, region: Region) -> Iterator[tuple[Int
     )
     check_paths_exist(region, len(x), ys)
 
-    def trace(members: np.ndarray) -> tuple[np.ndarray, Path]:
+    def trace(members: np.ndarray) -> Any:
         block, lengths = ys.padded(members, lanes, length)
         limits = column_limits(region, np.arange(length)[:, None], len(x), lengths[None, :], np)
         with jax.enable_x64(True), jax.default_device(device):
@@ -101,7 +109,7 @@ def paths_from(x: Samples, ys: Collection, region: Region) -> Iterator[tuple[Int
                 : len(members)
             ]
         taken = found[:, :, 0] >= 0
-        return np.repeat(members, taken.sum(axis=1)), found.reshape(-1, 2).compress(taken.ravel(), axis=0)
+        return use(np.repeat(members, taken.sum(axis=1)), found.reshape(-1, 2).compress(taken.ravel(), axis=0))
 
     blocks = np.split(np.argsort(ys.lengths, kind="stable"), range(lanes, len(ys), lanes))
     yield from in_threads((partial(trace, members) for members in blocks), worker_count())

@@ -8,6 +8,7 @@ from jaxtyping import Int
 
 from evomine.base.buckets import bucket
 from evomine.base.devices import core_count, current_device
+from evomine_kernels.dtw.rows import LANES, suits_rows
 
 # Of a set against itself: each unordered pair once, those of two different series, or each series with itself.
 Part = Literal["all", "triangle", "off-diagonal", "diagonal"]
@@ -26,6 +27,7 @@ class TileShape(NamedTuple):
     columns: int
     x_length: int
     y_length: int
+    even: bool = False  # its columns have one length, and fill the lanes of the row sweep
 
 
 class Tile(NamedTuple):
@@ -36,7 +38,7 @@ class Tile(NamedTuple):
     cells: float
 
 
-def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> Iterator[Tile]:
+def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all", *, even: bool = False) -> Iterator[Tile]:
     longest = _length_bucket(int(max(x_lengths.max(), y_lengths.max())))
     on_cpu = current_device().platform == "cpu"
     share = float(x_lengths.sum()) * float(y_lengths.sum()) / (8 * core_count())
@@ -51,7 +53,7 @@ def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> It
             own = part != "all" and x_bucket == y_bucket
             if part != "all" and not own and (part == "diagonal" or y_bucket > x_bucket):
                 continue
-            shape = _shape(len(x_lengths), len(y_lengths), x_bucket, y_bucket, on_cpu)
+            shape = _shape(len(x_lengths), len(y_lengths), x_bucket, y_bucket, on_cpu, even)
             for left in range(0, len(ys), shape.columns):
                 columns = ys[left : left + shape.columns]
                 width = float(y_lengths[columns].sum())
@@ -64,6 +66,13 @@ def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all") -> It
                     end = first + 1 if part == "diagonal" else np.full(len(rows), len(columns))
                     cells = float(x_lengths[rows] @ (end - first)) * width / len(columns)
                     yield Tile(rows, columns, np.column_stack([first, end]).astype(np.int32), shape, cells)
+
+
+def fills_rows(y_lengths: Members, channels: int, part: Part) -> bool:
+    """Whether hard DTW to these series is faster by the CPU's row sweep."""
+    blocks = -(-len(y_lengths) // LANES)
+    fill = len(y_lengths) / (LANES * blocks) if part == "all" else len(y_lengths) / (LANES * (blocks + 1))
+    return not np.ptp(y_lengths) and suits_rows(_length_bucket(int(y_lengths[0])), channels, fill)
 
 
 def pair_tile(x_length: int, y_length: int) -> Tile:
@@ -84,7 +93,7 @@ def _by_length(lengths: Members, least: int) -> dict[int, Members]:
     return dict(zip(ladder, np.split(order, np.searchsorted(lengths[order], ladder[:-1], side="right")), strict=True))
 
 
-def _shape(x_count: int, y_count: int, x_bucket: int, y_bucket: int, on_cpu: bool) -> TileShape:
+def _shape(x_count: int, y_count: int, x_bucket: int, y_bucket: int, on_cpu: bool, even: bool) -> TileShape:
     """Both sides are padded alike, to keep the shapes few, unless one is very much longer."""
     length = max(x_bucket, y_bucket)
     x_length, y_length = (_SHORT if own <= _SHORT and length >= _LONG else length for own in (x_bucket, y_bucket))
@@ -94,9 +103,11 @@ def _shape(x_count: int, y_count: int, x_bucket: int, y_bucket: int, on_cpu: boo
             for size, count in ((x_length, x_count), (y_length, y_count))
         )
         return TileShape(rows, columns, x_length, y_length)
-    columns = max(_CPU_SAMPLES // y_length, min(16, 2 * _CPU_SAMPLES // y_length), 1)
+    columns = max(_CPU_SAMPLES // y_length, min(16, 8 * _CPU_SAMPLES // y_length), 1)
     if x_count == 1 and y_count > 4 * columns:  # one query against many
-        return TileShape(1, 16 * columns, x_length, y_length)
+        return TileShape(1, max(16 * columns, LANES * even), x_length, y_length, even)
+    if even:
+        return TileShape(max(1, _CPU_SAMPLES // x_length), max(columns, LANES), x_length, y_length, even)
     # Idle lanes cost little on short series, and another shape would cost a compilation.
     columns = next((few for few in (1, 4) if y_count <= few < columns and length > _SHORT), columns)
     return TileShape(min(512, max(1, 4 * _CPU_SAMPLES // x_length)), columns, x_length, y_length)

@@ -7,6 +7,8 @@ from jaxtyping import Array, Float
 
 # Stands for an unreachable cell. Finite, because the soft minimum subtracts one cell from another.
 FAR = 1e33
+# Up to this many, a sum over channels is written out, which fuses with the rest of the cell; a reduction would not.
+UNROLLED_CHANNELS = 16
 
 Cells = Float[Array, "*cells"]
 

@@ -1,5 +1,6 @@
 """Hard and soft DTW between every two series of two padded arrays."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,9 @@ from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int32
 
 from evomine_kernels.dtw.fused import can_fuse, fused_matrix
-from evomine_kernels.dtw.pairs import as_packed, over_pairs
+from evomine_kernels.dtw.pairs import as_packed, in_cache, over_pairs
 from evomine_kernels.dtw.region import Region
+from evomine_kernels.dtw.rows import LANES, last_cells, suits_rows
 from evomine_kernels.dtw.scaling import Packed, in_user_units, pair_scale
 from evomine_kernels.dtw.soft import soft_dtw
 from evomine_kernels.dtw.sweep import fill_lanes, last_row
@@ -35,9 +37,20 @@ def dtw_matrix(
     X and Y are (count, time) or (count, time, channels), padded with anything past their lengths. `radius` is an
     inclusive Sakoe-Chiba radius, widened by a pair's difference in length; `itakura` is the steepest slope of a
     parallelogram. `wanted` gives each row's first and past-the-last column that matter; its other entries are
-    unspecified. A non-finite series gives NaN, and a pair with no path gives infinity.
+    unspecified. A non-finite series gives NaN, and a pair with no path gives infinity. On a CPU, many
+    series of one length run fastest if `y_lengths` is a single number, or None.
     """
-    return _matrix(as_packed(X, x_lengths), as_packed(Y, y_lengths), None, Region.of(radius, itakura), wanted)
+    xs, ys, region = as_packed(X, x_lengths), as_packed(Y, y_lengths), Region.of(radius, itakura)
+    count, length, channels = ys.shape.shape
+    even = itakura is None and (y_lengths is None or jnp.ndim(y_lengths) == 0)
+
+    def solve(x: Packed, block: Packed, _: int | None) -> Array:
+        scale = pair_scale(x, block, None)
+        costs = last_cells(x.shape, scale.applied_to(block), x.length, block.length[0], region.radius)
+        return in_user_units(costs, scale.unit, soft=False)
+
+    suited = even and suits_rows(length, channels, count / (count + -count % LANES))
+    return _matrix(xs, ys, None, region, wanted, partial(in_cache, solve, xs, ys, wanted, LANES) if suited else None)
 
 
 @jax.jit
@@ -60,7 +73,9 @@ def soft_dtw_matrix(
     return _soft_matrix(X, Y, gamma, (x_lengths, y_lengths, Region.of(radius, itakura), wanted))
 
 
-def _matrix(xs: Packed, ys: Packed, gamma: Array | None, region: Region, wanted: Array | None) -> Array:
+def _matrix(
+    xs: Packed, ys: Packed, gamma: Array | None, region: Region, wanted: Array | None, by_rows: Callable | None = None
+) -> Array:
     soft = gamma is not None
 
     def solve(x: Packed, block: Packed, stride: int | None) -> Array:
@@ -70,7 +85,7 @@ def _matrix(xs: Packed, ys: Packed, gamma: Array | None, region: Region, wanted:
 
     fusable = region.itakura is None and can_fuse(xs.shape.shape[2])
     fused = partial(fused_matrix, xs, ys, gamma, region.radius, wanted) if fusable else None
-    return over_pairs(solve, xs, ys, wanted, narrow=region.radius is not None, fused=fused)
+    return over_pairs(solve, xs, ys, wanted, narrow=region.radius is not None, by_rows=by_rows, fused=fused)
 
 
 @jax.custom_vjp

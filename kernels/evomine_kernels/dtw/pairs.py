@@ -16,7 +16,7 @@ from evomine_kernels.platform import by_platform
 Solver = Callable[[Packed, Packed, int | None], Any]
 
 _CPU_STEP_FLOATS = 256
-_CPU_DIAGONAL_FLOATS = 2**15
+_CPU_DIAGONAL_FLOATS = 2**18
 _CPU_BUFFER_FLOATS = 2**22
 _WIDE_DIAGONAL_FLOATS = 2**24
 
@@ -38,16 +38,18 @@ def over_pairs(
     wanted: Int32[Array, "x 2"] | None,
     *,
     narrow: bool = False,
+    by_rows: Callable[[], Any] | None = None,
     fused: Callable[[], Any] | None = None,
 ) -> Any:
     """`wanted` gives each row's first and past-the-last column that matter; other entries are unspecified.
 
-    `narrow` says that a band will keep the diagonals short. `fused` takes the solver's place on an accelerator.
+    `narrow` says that a band will keep the diagonals short. `by_rows` takes the solver's place on a CPU, and
+    `fused` on an accelerator.
     """
     if xs.shape.shape[2] != ys.shape.shape[2]:
         raise ValueError(f"the two sets have {xs.shape.shape[2]} and {ys.shape.shape[2]} channels")
     return by_platform(
-        cpu=lambda: in_cache(solve, xs, ys, wanted, cpu_lanes(xs, ys, narrow=narrow)),
+        cpu=by_rows or (lambda: in_cache(solve, xs, ys, wanted, cpu_lanes(xs, ys, narrow=narrow))),
         accelerator=fused or (lambda: all_at_once(solve, xs, ys)),
     )
 
@@ -57,9 +59,7 @@ def cpu_lanes(xs: Packed, ys: Packed, *, narrow: bool) -> int:
     (_, rows, channels), (count, columns, _) = xs.shape.shape, ys.shape.shape
     length, diagonal = max(rows, columns), min(rows, columns)
     wished = 8 if channels >= 4 else min(128, max(16, (8192 if narrow else 4096) // length))
-    fitting = min(
-        wished, _CPU_DIAGONAL_FLOATS * (8 if narrow else 1) // diagonal, _CPU_BUFFER_FLOATS // length, 2 * count - 1
-    )
+    fitting = min(wished, _CPU_DIAGONAL_FLOATS // diagonal, _CPU_BUFFER_FLOATS // length, 2 * count - 1)
     return 1 << (max(1, fitting).bit_length() - 1)
 
 

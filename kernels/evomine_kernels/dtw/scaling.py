@@ -10,6 +10,7 @@ from evomine_kernels.dtw.cell import FAR
 
 # A gamma below this share of a pair's squared range is raised to it, which keeps costs far under FAR.
 _SOFTNESS_FLOOR = 1e-20
+_NEGLIGIBLE = 2.0**-34
 
 
 class Packed(NamedTuple):
@@ -29,6 +30,9 @@ class PairScale(NamedTuple):
     y_shift: Float32[Array, "*pairs channels"]
     unit: Float[Array, "*pairs"]
 
+    def applied_to(self, ys: Packed) -> Float32[Array, "channels time pairs"]:
+        return ys.shape.T * self.y_gain[None, None, :] + self.y_shift.T[:, None, :]
+
 
 def pack(values: Float[Array, "series time channels"], lengths: Int32[Array, " series"]) -> Packed:
     """Whatever lies past a series' length is ignored. A series with a non-finite value gets a NaN spread."""
@@ -42,11 +46,16 @@ def pack(values: Float[Array, "series time channels"], lengths: Int32[Array, " s
 
 
 def pair_scale(x: Packed, ys: Packed, gamma: Float[Array, ""] | None) -> PairScale:
-    """Scale one series against several. With a gamma, the unit is its root, so the sweep needs none."""
+    """Scale one series against several. With a gamma, the unit is its root, so the sweep needs none.
+
+    With no gamma, the unit is x's own spread, so that x_gain can be taken as 1: it is less only where y is so much
+    larger that x is lost in its rounding either way.
+    """
     gap = ys.centre - x.centre[None, :]
     reach = jnp.maximum(jnp.maximum(x.spread, ys.spread), jnp.abs(gap).max(axis=1))
     if gamma is None:
-        unit = jnp.where(reach > 0, _power_of_two_below(reach), 1)
+        unit = jnp.maximum(x.spread, _power_of_two_below(reach * _NEGLIGIBLE))
+        unit = jnp.where(unit > 0, unit, jnp.where(reach > 0, _power_of_two_below(reach), 1))
     else:
         unit = jnp.maximum(jnp.sqrt(jnp.asarray(gamma, reach.dtype)), _power_of_two_below(reach * _SOFTNESS_FLOOR**0.5))
     x_gain, y_gain, y_shift = (a.astype(jnp.float32) for a in (x.spread / unit, ys.spread / unit, gap / unit[:, None]))
