@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evomine.summaries.fronts import fronts_among, fronts_of
+from evomine.summaries.fronts import first_front, fronts_among, fronts_of
 from evomine.summaries.neighbours import Neighbourhood
 from evomine.summaries.scoring import MEASURES
 from evomine.summaries.search import Search, Searched, search_views
@@ -48,12 +48,10 @@ class Description:
             rows.append(row | {"text": with_counts(row["text"], counts)} if self.subject.profile.curated else row)
         return rows
 
-    def front_rows(self) -> list[Row]:
-        fronts = fronts_of(self.measures)
-        rows = [
-            self._row(sentence_at(self.searched, *place), *place, front)
-            for place, front in zip(_places(self.searched), fronts, strict=True)
-        ]
+    def front_rows(self, *, first_only: bool = False) -> list[Row]:
+        places = _places(self.searched)
+        ranked = ((at, 1) for at in first_front(self.measures)) if first_only else enumerate(fronts_of(self.measures))
+        rows = [self._row(sentence_at(self.searched, *places[at]), *places[at], front) for at, front in ranked]
         return sorted(rows, key=lambda row: (row["front"], -row["truth"], -row["covering"]))
 
     def _row(self, sentence: Sentence, part: int, index: int, front: int) -> Row:

@@ -23,7 +23,7 @@ _DAYS: Labels = {"weekday": (0, 0, 5, 5), "weekend": (5, 5, 7, 7)}
 _DEVIATIONS = np.array([-0.58, -0.28, 0.28, 0.58])
 _LEAST_LOG_SPREAD = 0.6  # so that trends that are much alike are all "average"
 # In usual slopes: from constant to moving, from slowly to neither, and from neither to quickly.
-_STEEPNESS = np.array([0.15, 0.35, 0.7, 1.1, 1.2, 1.8])
+_STEEPNESS = np.array([0.1, 0.25, 0.7, 1.1, 1.2, 1.8])
 
 
 def fit_vocabulary(timeline: Timeline, scales: dict[str, Scale], profile: Profile, given: Vocabulary) -> Vocabulary:

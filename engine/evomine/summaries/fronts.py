@@ -27,3 +27,13 @@ def fronts_among(measures: Measures, chosen: np.ndarray) -> Int[np.ndarray, " ch
     for point in measures[chosen]:
         relevant |= (columns >= point[:, None]).all(axis=0)
     return fronts_of(measures[relevant])[np.cumsum(relevant)[chosen] - 1]
+
+
+def first_front(measures: Measures) -> Int[np.ndarray, " members"]:
+    """Much quicker than ranking all: the point of the highest sum is on the front, and removes what it dominates."""
+    left, members = np.argsort(-measures.sum(axis=1), kind="stable"), []
+    while len(left):
+        points, best = measures[left], measures[left[0]][None, :]
+        members += left[(points == best).all(axis=1)].tolist()
+        left = left[(points > best).any(axis=1)]
+    return np.array(members, int)

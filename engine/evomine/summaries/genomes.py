@@ -4,10 +4,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int
 
 from evomine.base.buckets import bucket, pad_to
 from evomine.summaries.grammar import Grammar, R, S
@@ -17,12 +16,12 @@ from evomine.summaries.views import View
 from evomine_kernels.fuzzy import NO_LABEL, label_prevalence, measures_from_sums, summary_sums, trapezoid
 
 BITS = 8
-GENES = 5  # the quantifier, and two labels a side
+GENES = 4  # two labels a side; the quantifier is the one that makes them truest
 _EMPTY = 0.3  # the part of a second label's gene that stands for no label
 
 
 class Decoded(NamedTuple):
-    quantifier: Int[Array, " population"]
+    quantifier: Int[Array, " population"] | None
     sides: Int[Array, "population 4"]
     valid: Bool[Array, " population"]
 
@@ -31,20 +30,20 @@ class Choices(NamedTuple):
     """What genes choose from, padded so that all views share a program."""
 
     labels: Int[np.ndarray, "2 labels"]  # for R and for S
-    counts: Int[np.ndarray, " 3"]  # of those, and of the quantifiers
+    counts: Int[np.ndarray, " 2"]  # of those
     joinable: Bool[np.ndarray, "labels labels"]
     may_follow: Bool[np.ndarray, "labels labels"]
     simple_form: Bool[np.ndarray, ""]
 
 
-def choices_of(grammar: Grammar, quantifiers: int) -> Choices:
+def choices_of(grammar: Grammar) -> Choices:
     size = bucket(len(grammar.joinable) - 1, smallest=LEAST_LABELS)
     tables = (
         np.pad(table, (0, size + 1 - len(table)), constant_values=True)
         for table in (grammar.joinable, grammar.may_follow)
     )
     labels = np.stack([pad_to(side, size, value=NO_LABEL) for side in (grammar.qualifying, grammar.summarising)])
-    counts = np.array([len(grammar.qualifying), len(grammar.summarising), quantifiers], np.int32)
+    counts = np.array([len(grammar.qualifying), len(grammar.summarising)], np.int32)
     return Choices(labels, counts, *tables, np.array(grammar.simple_form))
 
 
@@ -73,9 +72,9 @@ def _from_genes(genes: Any, choices: Choices, xp: ModuleType) -> Decoded:
             gene < _EMPTY, NO_LABEL, labels[side, index(xp.abs(gene - _EMPTY) / (1 - _EMPTY), counts[side])]
         )
 
-    s1 = labels[1, index(genes[:, 3], counts[1])]
-    r1 = xp.append(labels[0], NO_LABEL)[xp.minimum(index(genes[:, 1], counts[0] + simple_form), labels.shape[1])]
-    r2, s2 = optional(genes[:, 2], 0), optional(genes[:, 4], 1)
+    s1 = labels[1, index(genes[:, 2], counts[1])]
+    r1 = xp.append(labels[0], NO_LABEL)[index(genes[:, 0], counts[0] + simple_form)]
+    r2, s2 = optional(genes[:, 1], 0), optional(genes[:, 3], 1)
     r1 = xp.where(may_follow[r1, s1], r1, NO_LABEL)
     r2 = xp.where(joinable[r1, r2] & may_follow[r2, s1], r2, NO_LABEL)
     s2 = xp.where(joinable[s1, s2] & may_follow[r1, s2] & may_follow[r2, s2], s2, NO_LABEL)
@@ -85,13 +84,7 @@ def _from_genes(genes: Any, choices: Choices, xp: ModuleType) -> Decoded:
         return [xp.where(low < 0, high, low), xp.where(low < 0, low, high)]
 
     sides = xp.stack([*in_order(r1, r2), *in_order(s1, s2)], axis=1)
-    return Decoded(index(genes[:, 0], counts[2]), sides, simple_form | (sides[:, 0] != NO_LABEL))
-
-
-def redraw(key: PRNGKeyArray, genomes: Float[Array, "population genes"], rate: float) -> Array:
-    """Labels have no order, so a mutated gene is drawn afresh."""
-    chance, fresh = jax.random.uniform(key, (2, *genomes.shape), genomes.dtype)
-    return jnp.where(chance < rate, fresh, genomes)
+    return Decoded(None, sides, simple_form | (sides[:, 0] != NO_LABEL))
 
 
 class Fitness(eqx.Module):
@@ -129,11 +122,10 @@ class Fitness(eqx.Module):
         quantifier, sides, valid = decode(genomes, self.choices)
         sums = summary_sums(sides[R], sides[S], jnp.asarray(self.degrees), jnp.asarray(self.weights), self.t_norm)
         share, *others = measures_from_sums(sums, sides[R], sides[S], self.prevalence, self.widths)
-        truth = trapezoid(share, jnp.asarray(self.quantifiers)[quantifier])
+        truths = trapezoid(share[:, None], jnp.asarray(self.quantifiers)[None])
+        truth = truths.max(axis=1) if quantifier is None else truths[jnp.arange(len(share)), quantifier]
         if self.curated:
-            # Copies of one sentence would fill the population, and stop the search.
-            same = (sides[:, None] == sides[None, :]).all(axis=2) & (quantifier[:, None] == quantifier[None, :])
-            valid &= (truth >= self.floors[0]) & (sums.qualified >= self.floors[1]) & ~jnp.tril(same, -1).any(axis=1)
+            valid &= (truth >= self.floors[0]) & (sums.qualified >= self.floors[1])
         if self.single:
             return jnp.where(valid, -truth * (others[-1] if self.curated else 1), jnp.nan)
         return jnp.where(valid[:, None], -jnp.stack([truth, *others], axis=1), jnp.nan)

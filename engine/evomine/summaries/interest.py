@@ -8,12 +8,14 @@ from jaxtyping import Bool, Float64, Int
 
 from evomine.summaries.grammar import R, S, Sides
 from evomine.summaries.labels import MIDDLING, SHAPE, Label
-from evomine.summaries.profiles import FEW, HALF
+from evomine.summaries.profiles import ALMOST_ALL, FEW, HALF, MOST
 from evomine.summaries.scoring import Scored, sums_of
 from evomine.summaries.views import View
 from evomine_kernels.fuzzy import NO_LABEL
 
 _TRUE = 0.7
+_CLEAR_MAJORITY = 2 / 3  # for a sentence that has no count of occasions to bear it out
+_ALMOST_ALL = 0.925  # from where that quantifier is true enough to replace "most"
 _LEAST_TRENDS = 8
 _LEAST_FOCUS = {"trends": 0.08, "calendar": 0.02, "states": 0.05}
 _LEAST_LIFT = 0.2  # over the share where a label of the qualifier does not hold
@@ -21,8 +23,9 @@ _RARELY, _COMMON = 0.08, 0.35
 _A_THIRD = 1 / 3  # what an unqualified sentence is measured against
 # What an operator asks first: when, then with what, then how.
 _KIND_WORTH = {"calendar": 1.0, "states": 0.7, "trends": 0.5}
-_ATTRIBUTE_WORTH = {"slope": 1.0, "level": 0.9, "relative level": 0.5, "duration": 0.8, "variability": 0.35}
-_QUANTIFIER_WORTH = np.array([0.3, 0.8, 1.0, 1.001])
+_ATTRIBUTE_WORTH = {"slope": 1.0, "level": 0.9, "relative level": 0.6, "duration": 0.8, "variability": 0.35}
+_QUANTIFIER_WORTH = np.array([0.3, 0.8, 1.0, 1.0])
+_LEAST_WORTH = 0.003
 _MOST_CANDIDATES = 300
 
 
@@ -35,20 +38,23 @@ class Candidates(NamedTuple):
 
 def candidates_of(view: View, scored: Scored) -> Candidates:
     index = np.flatnonzero(_presentable(view, scored))
+    if not len(index):
+        return Candidates(index, *np.empty((3, 0)))
     sides, share, focus, quantifier = (
         part[index] for part in (scored.sides, scored.share, scored.focus, scored.quantifier)
     )
     summarisers, which = np.unique(sides[:, 2] * 2**12 + sides[:, 3] + 1, return_inverse=True)
     weights = view.weights / view.weights.sum()
-    base = np.array([view.joined(np.array([code >> 12, code % 2**12 - 1])) @ weights for code in summarisers])[which]
+    base = np.array([(view.joined(np.array([code >> 12, code % 2**12 - 1])) * weights).sum() for code in summarisers])[
+        which
+    ]
     plain, sign = sides[:, 0] == NO_LABEL, np.where(quantifier == FEW, -1, 1)
     otherwise = _rest(base, 1, share * focus, focus)
     lifted = plain | (sign * (share - otherwise) >= _LEAST_LIFT)
-    kept = np.flatnonzero(
-        lifted & ((quantifier != FEW) | (base >= _COMMON)) & ((quantifier != HALF) | (base < share / 2))
-    )
+    lifted &= ((quantifier != FEW) | (base >= _COMMON)) & ((quantifier != HALF) | (base < share / 2))
     expected = np.where(plain, _A_THIRD, base)
-    worth = np.sqrt(focus) * _divergence(share, expected) * _QUANTIFIER_WORTH[quantifier] * _plainness(view, sides)
+    worth = focus**0.85 * _divergence(share, expected) * _QUANTIFIER_WORTH[quantifier] * _plainness(view, sides)
+    kept = np.flatnonzero(lifted & (worth >= _LEAST_WORTH))
     sound, asymmetry = _no_idle_label(view, sides[kept], share[kept], focus[kept], sign[kept])
     best = np.argsort(-worth[kept[sound]].round(5), kind="stable")[:_MOST_CANDIDATES]
     kept = kept[sound][best]
@@ -74,24 +80,44 @@ def _presentable(view: View, scored: Scored) -> Bool[np.ndarray, " sentences"]:
     )
     fit = (scored.measures[:, 0] >= _TRUE) & (scored.focus >= _LEAST_FOCUS[view.kind])
     fit &= np.where(plain, absolute[sides[:, 2]] & single & view.by_time, ~fitted_middle[sides].any(axis=1))
+    fit &= np.where(scored.share < _ALMOST_ALL, quantifier != ALMOST_ALL, quantifier != MOST)
+    fit &= (quantifier <= HALF) | (scored.share >= _CLEAR_MAJORITY) | (view.kind == "calendar")
     if view.kind == "trends":
         enough = scored.focus * view.weights.sum() ** 2 / (view.weights**2).sum() >= _LEAST_TRENDS
+        # That steep trends are short, or scatter widely, is the segmentation's doing.
+        fit &= ~(graded[sides[R]].any(axis=1) & ~level[sides[:, 2]])
+        scatter = _marks(view, lambda label: label.attribute == "variability")[sides].any(axis=1)
+        fit &= ~scatter | (level[sides].any(axis=1) & single & (sides[:, 1] == NO_LABEL))
+        fit &= ~_marks(view, lambda label: view.by_time and label.attribute == "duration")[sides[S]].any(axis=1)
         return fit & (plain | enough) & (quantifier > HALF) & ((sides != NO_LABEL).sum(axis=1) <= 3)
+    columns = _marks(view, lambda label: label.column if label.attribute != "state" else "", "")[sides[R]]
+    fit &= (columns[:, 0] == columns[:, 1]) | (columns == "").any(axis=1)  # at most one other series
     rare = (scored.share <= _RARELY) & (level | (directed & ~graded))[sides[:, 2]]
-    half = directed[sides[:, 2]] & (view.kind == "calendar")
+    half = directed[sides[:, 2]] & _marks(view, lambda label: len(label.parts) == 1)[sides[:, 0]]
     return fit & ((quantifier > HALF) | (single & np.where(quantifier == FEW, rare & (sides[:, 1] == NO_LABEL), half)))
 
 
 def _plainness(view: View, sides: Sides) -> Float64[np.ndarray, " sentences"]:
-    """A reader prefers few labels, and a state that was recorded to one that was fitted."""
-    said = _marks(
-        view, lambda label: _ATTRIBUTE_WORTH.get(label.attribute, 1) * (0.6 if label.name == "constant" else 1), 1
-    )
-    costs = {"day": 1.0, "time of day": 1.0, "month": 1.0, "state": 1.0}
-    condition = _marks(view, lambda label: 0.5 if label.column and label.attribute not in costs else 1.0, 1)
-    longer = np.where(sides[:, 3] == NO_LABEL, 1, 0.45)
-    longer *= np.where((sides[:, 1] == NO_LABEL) | (view.kind == "calendar"), 1, 0.5)
-    return _KIND_WORTH[view.kind] * said[sides[S]].prod(axis=1) * condition[sides[R]].prod(axis=1) * longer
+    """A reader prefers few labels, a state that was recorded to one that was fitted, and trends counted to weighed."""
+
+    def interest(label: Label) -> float:
+        still = label.attribute == "slope" and (label.name == "constant" or label.speed == "slowly")
+        upward = label.sense[1] in ("increasing", "high")  # peaks, and the way up to them, are what people watch for
+        return (
+            _ATTRIBUTE_WORTH.get(label.attribute, 1)
+            * (0.6 if still else 0.8 if label.speed else 1)
+            * (1.4 if upward else 1)
+        )
+
+    def convenience(label: Label) -> float:
+        if label.column:
+            return 1 if label.attribute == "state" else 0.4
+        return (0.4 if view.by_time and label.attribute in SHAPE else 1) * (0.6 if label.attribute == "duration" else 1)
+
+    said = _marks(view, interest, 0)[sides[S]]
+    said = np.where(sides[:, 3] == NO_LABEL, said[:, 0], 0.6 * said.mean(axis=1))
+    longer = np.where((sides[:, 1] == NO_LABEL) | (view.kind == "calendar"), 1, 0.4)
+    return _KIND_WORTH[view.kind] * said * _marks(view, convenience, 1)[sides[R]].prod(axis=1) * longer
 
 
 def _no_idle_label(
@@ -112,7 +138,7 @@ def _no_idle_label(
     for parent in (0, 1):
         rest = _rest(agreeing[parent], qualified[parent], share * focus, focus)
         sound &= ~two_r | ((sign * (share - rest) >= 1.25 * _LEAST_LIFT) & (qualified[parent] > 1.1 * focus))
-    alone = np.append(view.degrees @ (view.weights / view.weights.sum()), 0)
+    alone = np.append(np.einsum("lr,r->l", view.degrees, view.weights) / view.weights.sum(), 0)
     for part, label in ((2, s1), (3, s2)):
         sound &= ~two_s | (agreeing[part] / focus - _rest(alone[label], 1, agreeing[part], focus) >= _LEAST_LIFT)
     mirrored = agreeing[4] / np.maximum(qualified[4], 1e-9)

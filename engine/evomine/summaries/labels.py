@@ -32,6 +32,13 @@ class Label(NamedTuple):
         """Of a slope: quickly, slowly or nothing."""
         return self.name.rpartition(" ")[0]
 
+    @property
+    def sense(self) -> tuple[str, str]:
+        """What labels such as "high" and "higher than its daily average" have in common."""
+        if self.attribute == "relative level":
+            return "level", self.name.partition("er than")[0]
+        return self.attribute, self.direction if self.attribute == "slope" else self.name
+
     def refines(self, other: "Label") -> bool:
         """As "quickly increasing" does "increasing", which lets a sentence say that most rises are quick."""
         return self.topic == other.topic == ("slope", "") and bool(self.speed) and other.name == self.direction

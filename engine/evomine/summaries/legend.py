@@ -17,10 +17,10 @@ _PER = (("a year", YEAR), ("a month", YEAR / 12), ("a day", DAY), ("an hour", HO
 def keys_in_use(description: Description) -> list[str]:
     """The attributes, at their scales, of the series' own labels in its sentences."""
     used = {
-        key_of(label.attribute, one.sentence.view.scale.name)
+        key_of(label.attribute, one.sentence.view.scale.name) if label.attribute != "time of day" else "time_of_day"
         for one in description.chosen
         for label in one.sentence.qualifier + one.sentence.summariser
-        if not label.column
+        if not label.column and label.attribute != "day"
     }
     return [key for key in description.subject.vocabulary if key in used]
 
@@ -38,6 +38,8 @@ def legend(subject: Subject, key: str) -> str:
     """Each label between the points where it holds by half."""
     labels = subject.vocabulary[key]
     spans = {name: ((a + b) / 2, (c + d) / 2) for name, (a, b, c, d) in labels.items()}
+    if key == "time_of_day":
+        return "Time of day: " + "; ".join(f"{name}: {low:g} to {high:g} h" for name, (low, high) in spans.items())
     if key.startswith("slope"):
         amount, per = slope_units(subject, key)
         text = "; ".join(f"{name}: {_span(*span, amount)}" for name, span in _both_ways(spans, labels).items())

@@ -53,14 +53,14 @@ class Neighbourhood:
 
     def around(self, subject: Subject) -> list[Neighbour]:
         found = [one for state in self._states for one in _state_neighbour(subject.series, *state)]
-        found = found[: MOST_NEIGHBOURS // 2]
         group = self._groups[name := self._group_of[subject]]
         if (moves := self._moves.get(name)) is not None:
             strength = np.abs(moves @ moves[group.index(subject)]) * np.sqrt(min(_CELLS, len(subject.series.clock)))
             closest = np.argsort(-strength.round(4), kind="stable")[: MOST_NEIGHBOURS + 1]
             group = [group[at] for at in closest if strength[at] > _WORTH_A_LOOK]
         others = [other for other in group if other is not subject and "level" in other.vocabulary]
-        return found + [_series_neighbour(subject, other) for other in others[:MOST_NEIGHBOURS]]
+        found = found[: max(MOST_NEIGHBOURS - len(others), MOST_NEIGHBOURS // 2)]
+        return found + [_series_neighbour(subject, other) for other in others[: MOST_NEIGHBOURS - len(found)]]
 
     def rivals(self, subject: Subject) -> int:
         """How many columns the neighbours were picked from."""

@@ -10,7 +10,7 @@ from evomine.display.escaping import plot_text
 from evomine.display.plots import GREY, add_panel, colour, new_figure, stacked_axes
 from evomine.display.text import counted
 from evomine.summaries.description import Description
-from evomine.summaries.fronts import fronts_of
+from evomine.summaries.fronts import first_front
 from evomine.summaries.legend import slope_units, title
 from evomine.summaries.scales import Scale, drawn_lines
 from evomine.summaries.scoring import MEASURES
@@ -93,7 +93,7 @@ def _axis_unit(subject: Subject, key: str, largest: float) -> tuple[float, str]:
 
 def plot_front(description: Description, shown: pd.DataFrame) -> Figure:
     figure, measures = new_figure(3.8), description.measures
-    slots, first = figure.add_gridspec(1, 3), fronts_of(measures) == 1
+    slots, first = figure.add_gridspec(1, 3), first_front(measures)
     for place in range(3):
         panel, name = add_panel(figure, slots[place]), MEASURES[place]
         panel.scatter(

@@ -29,7 +29,7 @@ class Profile:
 PROFILES = {
     "default": Profile(
         attributes=("slope", "duration", "variability", "level"),
-        quantifiers=_PAPER_QUANTIFIERS | {"almost all": (0.85, 0.95, 1, 1)},
+        quantifiers=_PAPER_QUANTIFIERS | {"most": (0.5, 0.65, 1, 1), "almost all": (0.85, 0.95, 1, 1)},
         weightings=("count", "duration"),
         labels_a_side=2,
         simple_form=True,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evomine.base.errors import InputError, check_choice, check_integer
+from evomine.base.errors import InputError, check_choice
 from evomine.display.result import Result, Run
 from evomine.display.text import counted, number_text
 from evomine.summaries.description import FRONT_COLUMNS, TABLE_COLUMNS, Description, Row
@@ -40,6 +40,11 @@ class Summaries(Result):
     def fronts(self) -> pd.DataFrame:
         """Every true sentence that the search met, by Pareto front. These have not been tested against chance."""
         return _frame([row for one in self._descriptions for row in one.front_rows()], FRONT_COLUMNS)
+
+    @cached_property
+    def first_front(self) -> pd.DataFrame:
+        """The rows of `fronts` that nothing dominates, which are much quicker to find."""
+        return _frame([row for one in self._descriptions for row in one.front_rows(first_only=True)], FRONT_COLUMNS)
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -130,14 +135,11 @@ class Summaries(Result):
     def _row(self, sentence: int | str) -> int:
         if self.table.empty:
             raise InputError("there are no sentences, so there is no evidence to show")
-        if not isinstance(sentence, str):
-            return (
-                check_integer("sentence", sentence, 0, len(self.table) - 1)
-                if len(self.table) > 1 or sentence == 0
-                else self._row(str(sentence))
+        keys = self.table["text"] if isinstance(sentence, str) else self.table.index
+        if not isinstance(sentence, str | int | np.integer) or not len(rows := np.flatnonzero(keys == sentence)):
+            raise InputError(
+                f"sentence must be a text of the table, or a row from 0 to {len(keys) - 1}; got {sentence!r}"
             )
-        if not len(rows := np.flatnonzero(self.table["text"] == sentence)):
-            raise InputError(f"sentence must be a row or a text of the table; got {sentence!r}")
         return int(rows[0])
 
     def _description(self, series: str | None) -> Description:
@@ -148,6 +150,7 @@ class Summaries(Result):
         return {
             "summaries": self.table,
             "segments": self.segments,
+            "first_front": self.first_front,
             "vocabularies": self.vocabularies,
             "time_units": {one.subject.series.name: one.subject.series.unit for one in self._descriptions},
         }
@@ -174,7 +177,12 @@ class Summaries(Result):
 
 
 def _frame(rows: list[Row], columns: dict[str, type]) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series([row[name] for row in rows], dtype=kind) for name, kind in columns.items()})
+    # A row of blanks gives an empty table its columns' types.
+    cells = {name: [row[name] for row in rows] or [kind()] for name, kind in columns.items()}
+    table = pd.DataFrame(
+        {name: np.array(cells[name], object if kind is str else kind) for name, kind in columns.items()}
+    )
+    return table if rows else table[:0]
 
 
 def _for_reading(rows: pd.DataFrame, curated: bool) -> pd.DataFrame:

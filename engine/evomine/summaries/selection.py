@@ -1,6 +1,5 @@
 """The short list: the best sentences that pass their tests and say something that the others do not."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from evomine.summaries.interest import candidates_of
 from evomine.summaries.labels import Label
 from evomine.summaries.profiles import FEW
+from evomine.summaries.redundancy import Gist, gist_of, is_redundant
 from evomine.summaries.search import Searched
 from evomine.summaries.sentence import Sentence
 from evomine.summaries.significance import contrast_z, critical_z, drift_z, shift_z
@@ -16,12 +16,10 @@ from evomine.summaries.subject import Subject
 from evomine.summaries.timeline import LEAST_CYCLES, owner
 from evomine_kernels.fuzzy import NO_LABEL
 
-_LEAST_HELD = 0.6  # the least share of its occasions on which a calendar sentence holds
+_LEAST_HELD = 0.6  # the least share of its occasions, or of its trends, on which a sentence holds
 _LEAST_SPELLS = 3
-_OVERLAP = 0.55
-_MOST_PER_COLUMN = 2
-_REPEAT = 0.6  # what is left of a sentence's worth for each chosen one of its kind and topic
-_LEAST_WORTH = 0.01
+# What is left of a sentence's worth for each chosen one of its kind on the same topic, and in the same sense too.
+_REPEAT = 0.6
 _QUIET = 0.4  # the most noise, in spreads, of a series that may be called constant
 
 
@@ -37,24 +35,30 @@ def short_list(subject: Subject, searched: list[Searched], linked: Callable[[str
     places = [(part, at) for part, some in enumerate(found) for at in range(len(some.index))]
     worth = np.concatenate([[], *(some.worth for some in found)])
     themes = np.array([_theme(searched[part], found[part].index[at]) for part, at in places])
+    probed = [owner(one.view.starts, subject.timeline.probes) for one in searched]
     chosen: list[Chosen] = []
-    while len(chosen) < count and len(worth) and worth[best := int(worth.round(6).argmax())] > 0:
+    gists: list[Gist] = []
+    while len(chosen) < count and len(worth) and worth[best := int(worth.argmax())] > 0:
         (part, at), worth[best] = places[best], 0
         (view, scored, space, *_), index = searched[part], int(found[part].index[at])
         sentence = Sentence(view, int(scored.quantifier[index]), scored.sides[index], float(scored.share[index]))
-        if found[part].worth[at] < _LEAST_WORTH or _is_redundant(subject, sentence, [one.sentence for one in chosen]):
+        if is_redundant(gist := gist_of(sentence, probed[part]), gists):
             continue
         # Each further label multiplies the sentences that were tried, and with them the chances of a fluke.
         tried = min(space, 6 * len(view.labels) ** int((sentence.sides != NO_LABEL).sum()))
         if _is_real(subject, sentence, critical_z(tried), float(found[part].asymmetry[at]), linked):
             chosen.append(Chosen(part, index, sentence, float(found[part].otherwise[at])))
-            worth[themes == themes[best]] *= _REPEAT
+            gists.append(gist)
+            worth *= np.where(themes == themes[best][None, :], _REPEAT, 1).prod(axis=1)
     return chosen
 
 
-def _theme(searched: Searched, index: int) -> str:
+def _theme(searched: Searched, index: int) -> tuple[str, str]:
     view, (first, _, said, _) = searched.view, searched.scored.sides[index]
-    return view.labels[first].attribute + view.labels[said].topic[0] if view.kind == "calendar" else view.kind
+    if view.kind != "calendar":
+        return view.kind, view.kind
+    (topic, sense), when = view.labels[said].sense, view.labels[first].attribute
+    return f"{when} {sense if topic == 'slope' else topic}", f"{when} {topic} {sense}"
 
 
 def _is_real(
@@ -65,6 +69,9 @@ def _is_real(
         return _holds_throughout(subject, sentence)
     if view.kind == "calendar":
         return _is_habit(subject, sentence, strict, sign)
+    held, total, _ = sentence.counts(subject.series.unit)
+    if not view.by_time and held < _LEAST_HELD * total:
+        return False
     if view.kind == "trends" and asymmetry < np.inf:
         return asymmetry > strict
     if np.count_nonzero(np.diff(sentence.q >= 0.5, prepend=False)) < 2 * _LEAST_SPELLS - 1:
@@ -108,38 +115,3 @@ def _days_differ(sentence: Sentence, day: Label) -> bool:
     shares = np.concatenate([inside, outside])
     z = (inside.mean() - outside.mean()) / max(shares.std() * np.sqrt(1 / len(inside) + 1 / len(outside)), 1e-9)
     return bool(z > min(3.3, 0.8 * np.sqrt(len(shares))))
-
-
-def _is_redundant(subject: Subject, sentence: Sentence, earlier: list[Sentence]) -> bool:
-    columns = Counter(column for other in earlier for column in {label.column for label in other.qualifier})
-    if any(columns[label.column] >= _MOST_PER_COLUMN for label in sentence.qualifier if label.column):
-        return True
-    return any(_repeats(subject, sentence, other) for other in earlier)
-
-
-def _repeats(subject: Subject, sentence: Sentence, other: Sentence) -> bool:
-    """Whether two sentences speak of the same thing at much the same times, or turn one another around."""
-    said, said_before = ({label.topic for label in one.summariser} for one in (sentence, other))
-    if sentence.view.kind != other.view.kind:
-        return False
-    if sentence.view.kind == "trends":
-        if bool(sentence.qualifier) != bool(other.qualifier):
-            return False
-        gists = [{_gist(label) for label in one.qualifier + one.summariser} for one in (sentence, other)]
-        if len(gists[0] & gists[1]) > 1:
-            return True
-    if not said & said_before or (sentence.view.kind == "calendar" and _at_other_scales(sentence, other)):
-        return False
-    mine, theirs = (one.q[owner(one.view.starts, subject.timeline.probes)] for one in (sentence, other))
-    return bool(np.minimum(mine, theirs).sum() > _OVERLAP * min(mine.sum(), theirs.sum()))
-
-
-def _at_other_scales(sentence: Sentence, other: Sentence) -> bool:
-    """Mornings and weekends are different things to speak of. Weekend mornings and weekends are not."""
-    attributes = [{label.attribute for label in one.qualifier} for one in (sentence, other)]
-    relative = [any(label.attribute == "relative level" for label in one.summariser) for one in (sentence, other)]
-    return not attributes[0] & attributes[1] or (sentence.cycle != other.cycle and any(relative))
-
-
-def _gist(label: Label) -> tuple[str, str]:
-    return label.attribute, label.direction if label.attribute == "slope" else label.name

@@ -10,10 +10,10 @@ from jaxtyping import Float32, Float64
 from evomine.summaries.grammar import R, S
 from evomine.summaries.labels import CYCLE_OF, Label
 from evomine.summaries.profiles import FEW, HALF
-from evomine.summaries.timeline import DAY, HOUR, YEAR, changes
+from evomine.summaries.timeline import DAY, HOUR, changes
 from evomine.summaries.views import View
 
-_UNITS = (("years", YEAR), ("days", DAY), ("hours", HOUR), ("minutes", 60.0), ("seconds", 1.0))
+_UNITS = (("days", DAY), ("hours", HOUR), ("minutes", 60.0), ("seconds", 1.0))
 _ENOUGH_UNITS = 10
 
 
@@ -62,12 +62,12 @@ class Sentence:
         return np.floor(self.view.positions[CYCLE_OF[label.attribute]] - label.phase + 1e-9)
 
     def occasions(self, q: np.ndarray, label: Label) -> Float64[np.ndarray, " occasions"]:
-        """The summariser's share on each occasion of which at least half was recorded."""
+        """The summariser's share on each occasion of which over half was recorded."""
         firsts, weights = changes(self.occasion_numbers(label)), self.view.weights
         inside, agreeing = (np.add.reduceat(part * weights, firsts) for part in (q, self.view.both(q, self.s)))
         if not inside.any():
             return inside[:0]
-        recorded = inside >= 0.499 * np.sort(inside[inside > 0])[-1 - np.count_nonzero(inside) // 4]
+        recorded = inside >= 0.51 * np.sort(inside[inside > 0])[-1 - np.count_nonzero(inside) // 4]
         return (agreeing[recorded] / inside[recorded]).round(5)
 
     def counts(self, time_unit: str) -> Counts:
@@ -80,7 +80,7 @@ class Sentence:
             return Counts(int(held.sum()), len(shares), _occasion_word(first))
         if not self.view.by_time:
             return Counts(int(((self.q >= 0.5) & (self.s >= 0.5)).sum()), int((self.q >= 0.5).sum()), "trends")
-        total = float(self.q @ self.view.weights)
+        total = float((self.q * self.view.weights).sum())
         units = (
             _UNITS
             if time_unit == "seconds"

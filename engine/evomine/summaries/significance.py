@@ -41,15 +41,18 @@ def has_cycle(timeline: Timeline, cycle: str) -> bool:
     waves *= np.minimum(np.quantile(sizes[sizes > 1e-6], 0.75) / np.maximum(sizes, 1e-6), 1)[:, None]
     waves = np.add.reduceat(waves, np.arange(0, len(waves), -(-len(waves) // _MOST_CYCLES)))
     weight = 1 / np.sqrt(orders) / np.maximum((np.abs(waves) ** 2).sum(axis=0), 1e-12)
-    turned = np.matmul(_turns()[: len(orders), :, : len(waves)], waves.T[:, :, None])[..., 0]
-    as_strong = weight @ np.abs(turned) ** 2 >= weight @ np.abs(waves.sum(axis=0)) ** 2 * (1 - 1e-9)
+    strength = (weight * np.abs(waves.sum(axis=0)) ** 2).sum()
+    if strength < (1 / np.sqrt(orders)).sum():  # under the mean of the turned ones
+        return False
+    turned = np.einsum("hct,ch->ht", _turns()[: len(orders), : len(waves)], waves)
+    as_strong = (weight[:, None] * np.abs(turned) ** 2).sum(axis=0) >= strength * (1 - 1e-9)
     return bool((1 + as_strong.sum()) / (1 + _TURNS) <= LEVEL)
 
 
 @cache
-def _turns() -> Complex[np.ndarray, "harmonics turns cycles"]:
+def _turns() -> Complex[np.ndarray, "harmonics cycles turns"]:
     """The same for every series and seed, so that the test's verdict belongs to the data alone."""
-    angles = np.random.default_rng(0).random((1, _TURNS, _MOST_CYCLES))
+    angles = np.random.default_rng(0).random((1, _MOST_CYCLES, _TURNS))
     return np.exp(2j * np.pi * np.arange(1, _HARMONICS + 1)[:, None, None] * angles)
 
 

@@ -118,7 +118,7 @@ def _relative(subject: Subject, cycle: str, starts: np.ndarray) -> Graded:
     excess = subject.timeline.above_average(cycle)
     near = max(_NEAR_AVERAGE * float(np.abs(excess).mean()), 1e-6)
     degrees = np.clip(np.stack([-excess, excess]) / near - 1e-4, 0, 1)
-    names = [f"{side} its {_AVERAGES[cycle]} average" for side in ("below", "above")]
+    names = [f"{side} its {_AVERAGES[cycle]} average" for side in ("lower than", "higher than")]
     return [Label("relative level", name, 0.5, qualifies=False) for name in names], subject.timeline.mean(
         degrees, starts
     )
@@ -131,3 +131,8 @@ def _state_views(subject: Subject, neighbours: list[Neighbour]) -> Iterator[View
         parts = [(one.labels, subject.timeline.mean(one.degrees, starts)) for one in neighbours]
         parts += _own(subject, fine, starts, ["slope", "variability", "level"], qualify=False)
         yield _view(subject, "states", fine, starts, parts)
+    # A slow answer to another column is lost in the wiggles of the fine scale.
+    if neighbours and (daily := subject.scales.get("daily")) is not None and len(daily.starts) < len(fine.starts) / 2:
+        starts = np.union1d(subject.timeline.cycles["day"], daily.starts)
+        parts = [(one.labels, subject.timeline.mean(one.degrees, starts)) for one in neighbours]
+        yield _view(subject, "states", daily, starts, parts + _own(subject, daily, starts, ["slope"], qualify=False))

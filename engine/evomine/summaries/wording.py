@@ -1,21 +1,32 @@
 """Sentences in English."""
 
+import re
+from typing import NamedTuple
+
 from evomine.summaries.labels import Label
 from evomine.summaries.profiles import ALMOST_ALL, FEW
 from evomine.summaries.sentence import Counts, Sentence
 
-_OF_TRENDS = ("Few", "Around half of the", "Most", "Almost all")
+_OF_TRENDS = ("few", "around half of the", "most", "almost all")
 _OF_TIME = ("little of the time", "around half of the time", "most of the time", "almost all the time")
 _NOUNS = {"increasing": "rises", "decreasing": "falls", "constant": "flat trends"}
 _SPEEDS = {"quickly": "quick", "slowly": "slow", "": ""}
+_PLURAL = re.compile(r"(the )?(?!series|news)[A-Za-z][a-z]+[^aisu\W\d_]s")
 _LISTED_MONTHS = 4
 _ALL = 0.9995
 
 
+class _Agreement(NamedTuple):
+    be: str
+    have: str
+    it: str
+    its: str
+
+
 def short_name(name: str) -> str:
     """What a sentence calls a column. A long description is cut at its first comma."""
-    if name == "series":
-        return "the series"
+    if name.lower() in ("series", "value", "values"):
+        return f"the {name.lower()}"
     if name.isdecimal():
         return f"column {name}"
     return name.partition(", ")[0] if len(name) > 24 else name
@@ -23,26 +34,12 @@ def short_name(name: str) -> str:
 
 def in_words(sentence: Sentence, word: str | None) -> str:
     """With no `word` for the series, the paper's bare form: "Most long trends have low variability"."""
-    view, qualifier, quantifier = sentence.view, sentence.qualifier, sentence.quantifier
-    everything = quantifier == ALMOST_ALL and sentence.share >= _ALL
-    if not view.by_time:
-        amount = "All" if everything else _OF_TRENDS[quantifier]
-        return f"{amount} {_trends(qualifier, word)} {_of_trends(sentence.summariser, qualifier)}"
-    amount = "all the time" if everything else _OF_TIME[quantifier]
-    if view.kind == "trends" and any(label.attribute != "level" for label in qualifier):
-        return _capital(f"{_trends(qualifier, word)} {_of_trends(sentence.summariser, qualifier)} {amount}")
-    word = word or "the series"
-    claim = _joined([_of_series(label) for label in _level_first(sentence.summariser)])
-    if not qualifier:
-        return (
-            f"Over the long run, {word} {claim} {amount}"
-            if view.scale.name == "overall"
-            else f"{_capital(amount)}, {word} {claim}"
-        )
-    when = _capital(_on_calendar(qualifier) if view.kind == "calendar" else _while(qualifier))
-    if quantifier == FEW and len(sentence.summariser) == 1 and claim.startswith("is "):
-        return f"{when}, {word} is {'never' if sentence.share <= 1 - _ALL else 'rarely'} {claim[3:]}"
-    return f"{when}, {word} {claim} {amount}"
+    view = sentence.view
+    shaped = view.kind == "trends" and any(label.attribute != "level" for label in sentence.qualifier)
+    text = (
+        _about_trends(sentence, word) if shaped or not view.by_time else _about_series(sentence, word or "the series")
+    )
+    return text[0].upper() + text[1:]
 
 
 def with_counts(text: str, counts: Counts) -> str:
@@ -53,12 +50,42 @@ def side_text(labels: list[Label]) -> str:
     return " and ".join(f"{label.column} {label.name}".strip() for label in labels)
 
 
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+def _about_trends(sentence: Sentence, word: str | None) -> str:
+    qualifier, by_time = sentence.qualifier, sentence.view.by_time
+    claim = _of_trends(sentence.summariser, qualifier) + (f" {_how_long(sentence)}" if by_time else "")
+    amount = "all" if sentence.quantifier == ALMOST_ALL and sentence.share >= _ALL else _OF_TRENDS[sentence.quantifier]
+    if word and qualifier and (level := qualifier[-1]).attribute == "level":
+        verbs, some = _agreement(word), "" if by_time else f"{amount.removesuffix(' of the')} of "
+        return f"when {word} {verbs.be} {level.name}, {some}{verbs.its} {_trends(qualifier[:-1], None)} {claim}"
+    return f"{'' if by_time else f'{amount} '}{_trends(qualifier, word)} {claim}"
 
 
-def _level_first(labels: list[Label]) -> list[Label]:
-    return sorted(labels, key=lambda label: (label.attribute != "level", label.attribute == "variability"))
+def _about_series(sentence: Sentence, word: str) -> str:
+    view, qualifier, verbs, amount = sentence.view, sentence.qualifier, _agreement(word), _how_long(sentence)
+    in_order = sorted(
+        sentence.summariser, key=lambda label: (label.attribute != "level", label.attribute == "variability")
+    )
+    claim = _joined([_of_series(label, verbs) for label in in_order])
+    if not qualifier:
+        overall = view.scale.name == "overall"
+        return f"over the long run, {word} {claim} {amount}" if overall else f"{amount}, {word} {claim}"
+    when = _on_calendar(qualifier) if view.kind == "calendar" else _while(qualifier, verbs)
+    verb, _, rest = claim.partition(" ")
+    if sentence.quantifier == FEW and len(in_order) == 1 and verb == verbs.be:
+        return f"{when}, {word} {verb} {'never' if sentence.share <= 1 - _ALL else 'rarely'} {rest}"
+    return f"{when}, {word} {claim} {amount}"
+
+
+def _how_long(sentence: Sentence) -> str:
+    # A series may jump between two trends, and wobbles within one, so no slope holds all the time.
+    exact = sentence.share >= _ALL and all(label.attribute != "slope" for label in sentence.summariser)
+    return "all the time" if exact and sentence.quantifier == ALMOST_ALL else _OF_TIME[sentence.quantifier]
+
+
+def _agreement(word: str) -> _Agreement:
+    return (
+        _Agreement("are", "have", "they", "their") if _PLURAL.fullmatch(word) else _Agreement("is", "has", "it", "its")
+    )
 
 
 def _joined(claims: list[str]) -> str:
@@ -80,12 +107,14 @@ def _length(label: Label) -> str:
     return "average-length" if label.name == "average" else label.name
 
 
-def _of_series(label: Label) -> str:
+def _of_series(label: Label, verbs: _Agreement) -> str:
     if label.attribute == "variability":
-        return f"has {label.name} variability"
+        return f"{verbs.have} {label.name} variability"
     if label.attribute == "duration":
-        return f"is in {_a(_length(label))} trend"
-    return f"is {_slope(label) if label.attribute == 'slope' else label.name}"
+        return f"{verbs.be} in {_a(_length(label))} trend"
+    if label.attribute == "relative level":
+        return f"{verbs.be} {label.name.replace(' its ', f' {verbs.its} ')}"
+    return f"{verbs.be} {_slope(label) if label.attribute == 'slope' else label.name}"
 
 
 def _trends(qualifier: list[Label], word: str | None) -> str:
@@ -94,7 +123,6 @@ def _trends(qualifier: list[Label], word: str | None) -> str:
     adjectives = [_length(labels["duration"])] if "duration" in labels else []
     adjectives += [_SPEEDS[slope.speed]] if slope and slope.speed else []
     parts = [", ".join(adjectives), _NOUNS[slope.direction] if slope else "trends", f"in {word}" if word else ""]
-    parts += [f"at {_a(labels['level'].name)} level"] if "level" in labels else []
     parts += [f"with {labels['variability'].name} variability"] if "variability" in labels else []
     return " ".join(filter(None, parts))
 
@@ -112,11 +140,14 @@ def _of_trends(summariser: list[Label], qualifier: list[Label]) -> str:
     return _joined([claim(label) for label in sorted(summariser, key=lambda label: label.attribute == "variability")])
 
 
-def _while(qualifier: list[Label]) -> str:
+def _while(qualifier: list[Label], own: _Agreement) -> str:
+    def clause(label: Label) -> str:
+        opening = f"{label.column} {_agreement(label.column).be}" if label.column else f"{own.it} {own.be}"
+        return f"{opening} {label.name}"
+
     first, *others = qualifier
-    if others and others[0].column == first.column:
-        return f"while {first.column} is {first.name} and {others[0].name}"
-    return "while " + " and ".join(f"{label.column or 'it'} is {label.name}" for label in qualifier)
+    rest = [label.name if label.column == first.column else clause(label) for label in others]
+    return "while " + " and ".join([clause(first), *rest])
 
 
 def _on_calendar(qualifier: list[Label]) -> str:
@@ -127,7 +158,7 @@ def _on_calendar(qualifier: list[Label]) -> str:
             return f"from {first.name}"
         return f"in {', '.join(earlier)} and {last}" if earlier else f"in {last}"
     if first.attribute == "day":
-        return f"{'on' if first.name != 'weekend' else 'at'} {first.name}s"
+        return f"{'at' if first.name == 'weekend' else 'on'} {first.name}s"
     if days:
         return f"on {days[0].name} {' and '.join(f'{part}s' for part in first.parts)}"
     if "night" not in first.parts:

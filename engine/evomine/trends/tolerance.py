@@ -6,7 +6,7 @@ from jaxtyping import Float64
 from evomine.trends.moments import Moments
 
 _NOISE_BUDGET = 25
-LEAST_NOISE = 0.02  # in standard deviations
+_LEAST_NOISE = 0.02  # in standard deviations
 # A quantised series has costs that equal a round tolerance, and rounding must not decide those.
 _OFF_ROUND = 1 + 1e-7
 
@@ -14,12 +14,12 @@ _OFF_ROUND = 1 + 1e-7
 def noise_level(values: Float64[np.ndarray, " samples"]) -> float:
     """The noise's standard deviation, with a floor for a series that is quantised or smooth."""
     if len(values) < 4:
-        return LEAST_NOISE
+        return _LEAST_NOISE
     # The median of a second difference's size is 0.6745 × √6 standard deviations of the noise.
     noise = np.median(np.abs(np.diff(values, 2))) / (0.6745 * 6**0.5)
     levels = np.unique(values)
     resolution = np.diff(levels).min() if len(levels) > 10 else 0
-    return float(max(noise, resolution / 2, LEAST_NOISE))
+    return float(max(noise, resolution / 2, _LEAST_NOISE))
 
 
 def noise_tolerance(values: Float64[np.ndarray, " samples"]) -> float:
@@ -28,7 +28,7 @@ def noise_tolerance(values: Float64[np.ndarray, " samples"]) -> float:
 
 
 def window_tolerance(clock: np.ndarray, values: np.ndarray, window: int) -> float:
-    """What a line usually leaves over `window` samples, so that trends come out about that long."""
+    """What a line usually leaves over `window` samples, and the noise over again, so that noise alone cuts no trend."""
     left = np.sort(Moments.of(clock, values, np.arange(0, len(values), window)).residual)
     usual = np.minimum(left, left[int(0.9 * (len(left) - 1))]).mean()
-    return _OFF_ROUND * max(float(usual), window * LEAST_NOISE**2)
+    return _OFF_ROUND * (float(usual) + window * noise_level(values) ** 2)
