@@ -4,7 +4,9 @@ import pytest
 
 from evomine import kernels
 from evomine_kernels import wpaad
+from evomine_kernels.neighbour_loss import ABSENT, neighbour_error, neighbour_loss
 from reference import scorers as slow
+from reference.classify import mean_closeness, neighbour_chances
 
 
 @pytest.mark.parametrize("layout", ["cpu", "accelerator"])
@@ -16,6 +18,28 @@ def test_error_equals_its_twin_with_ties_and_padding(rng, monkeypatch, layout):
         for count in (2, 3, 17, 32):
             expected = [slow.loo_error(w, frames[:count], classes[:count]) for w in weights]
             np.testing.assert_allclose(kernel(weights, frames, classes, count), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("layout", ["cpu", "accelerator"])
+def test_margin_equals_its_twin_with_lone_series_and_zero_distances(rng, monkeypatch, layout):
+    monkeypatch.setattr(wpaad, "by_platform", lambda **layouts: layouts[layout]())
+    kernel = jax.jit(lambda *arrays: kernels.wpaad_margin_error.__wrapped__(*arrays))
+    weights, classes = np.vstack([rng.integers(0, 5, (3, 4)) / 4, np.zeros(4)]), np.append(3, rng.integers(0, 3, 31))
+    for frames in (rng.normal(size=(32, 4)), rng.integers(0, 2, (32, 4)).astype(float)):
+        for count in (2, 17, 32):
+            data = frames[:count], classes[:count]
+            expected = [slow.loo_error(w, *data) + 0.5 * mean_closeness(w, *data) for w in weights]
+            np.testing.assert_allclose(kernel(weights, frames, classes, 0.5, count), expected, atol=1e-5)
+
+
+def test_smooth_loss_equals_its_twin_and_ignores_padding(rng):
+    distances, alike = 3 * rng.random((9, 5)), rng.random((9, 5)) < 0.4
+    padded = np.pad(distances.T, (0, 2)), np.pad(alike.T.astype(int), (0, 2), constant_values=ABSENT)
+    (loss, soft_error), error = jax.jit(lambda *arrays: (neighbour_loss(*arrays), neighbour_error(*arrays)))(*padded)
+    chances = np.array(neighbour_chances(distances, alike))
+    assert float(loss) == pytest.approx(-np.log((chances + 0.02) / 1.02).sum(), rel=1e-5)
+    assert float(soft_error) == pytest.approx(1 - chances.mean(), rel=1e-5)
+    assert float(error) == pytest.approx(1 - alike[np.arange(9), distances.argmin(axis=1)].mean())
 
 
 def test_prediction_settles_ties_as_the_search_does(rng):

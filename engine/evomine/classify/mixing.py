@@ -18,8 +18,8 @@ from evomine.classify.warps import DISTANCES, Squares, Warp
 _FOLDS = 4
 _MOST_QUERIES = 1024
 _MOST_STORED = 4096
-_STEP_COST = 0.3  # as a share of a frame's usual cost
-_PENALTY = 1.0
+_STEP_COST = 0.6  # as a share of a frame's usual cost
+_PENALTY = 0.5
 _STEPS = 49
 
 Guesses = Int[np.ndarray, "2 series"]  # true classes, and those that leave-one-out gives

@@ -36,13 +36,15 @@ class Settings(NamedTuple):
             raise InputError("the paper profile is the weighted PAA distance alone; it takes no warp or combine")
         if warp and not combine:
             raise InputError("warp belongs to the combined distance, so it cannot go with combine=False")
+        if (margin := check_number("margin", given["margin"], 0, 1e6)) and optimizer == "gradient":
+            raise InputError("margin belongs to the optimizers cga and de; the gradient's loss is smooth already")
         return Settings(
             profile,
             check_integer("ratio", given["ratio"], 1, 2**31),
             optimizer,
             check_integer("population", given["population"], 1, MAX_POPULATION),
             check_integer("generations", given["generations"], 1, MAX_GENERATIONS),
-            check_number("margin", given["margin"], 0),
+            margin,
             bool(combine),
             _WARP * bool(combine) if warp is None else warp,
             check_normalize(given["normalize"]),

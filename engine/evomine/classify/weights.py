@@ -20,7 +20,7 @@ from evomine.evolution import CGA, DE, Box, Outcome, minimize
 from evomine_kernels.wpaad import wpaad_loo_error, wpaad_margin_error
 
 _ALGORITHMS = {"cga": CGA(), "de": DE()}
-_PENALTY = 15.0
+_PENALTY = 25.0
 _MOST_SERIES = 2048
 _PRODUCTS_A_CALL = 4e10
 
