@@ -26,7 +26,7 @@ def _written(parts: Iterable[dict[str, Any]], delimiter: str = ",", header: bool
     atexit.register(shutil.rmtree, folder)
     with (path := folder / "data.csv").open("wb") as file:
         for number, part in enumerate(parts):
-            options = csv.WriteOptions(header and not number, delimiter=delimiter, quoting_style="none")
+            options = csv.WriteOptions(include_header=header and not number, delimiter=delimiter, quoting_style="none")
             csv.write_csv(pa.table(part), file, options)
     return path
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import evomine as em
@@ -50,10 +51,40 @@ def test_bad_rows_are_named(write, content, message):
         em.read_collection(write(content))
 
 
-def test_the_old_and_new_ucr_files_agree(data):
-    old, new = (
-        em.read_collection(data / "formats/Gun_Point_TRAIN"),
-        em.read_collection(data / "ucr/GunPoint/GunPoint_TRAIN.tsv"),
-    )
-    np.testing.assert_allclose(old.series, new.series, atol=1e-6)
-    np.testing.assert_array_equal(old.labels, new.labels)
+LONG = pd.DataFrame({"who": list("aaabbbccc"), "t": [0, 1, 2] * 3, "x": np.arange(9) / 2, "kind": list("uuuvvvuuu")})
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (LONG, {}),
+        (LONG.iloc[[2, 5, 8, 0, 3, 6, 1, 4, 7]].rename(columns={"t": "timestamp"}), {}),
+        (LONG.rename(columns={"kind": "label"}), {}),
+        (LONG.rename(columns={"x": "target"}), {}),
+        (LONG.drop(columns="t").rename(columns={"who": "series_id"}), {}),
+        (LONG.drop(columns="t"), {"id": "who"}),
+        (LONG.assign(y=np.arange(9) ** 2 / 7), {"columns": "x", "label_column": "kind"}),
+    ],
+)
+def test_a_long_table_has_a_series_for_each_id(write, table, options):
+    series, labels = em.read_collection(write(table.to_csv(index=False)), **options)
+    assert (series.tolist(), labels.tolist()) == (LONG["x"].to_numpy().reshape(3, 3).tolist(), ["u", "v", "u"])
+
+
+def test_a_long_table_with_channels_a_changing_label_or_a_repeated_time(write):
+    assert em.read_collection(write(LONG.assign(y=np.arange(9) / 7).to_csv(index=False))).series.shape == (3, 3, 2)
+    with pytest.raises(em.InputError, match="label in 'label' changes within series 'b'"):
+        em.read_collection(write(LONG.assign(label=list("uuuuvvuuu")).to_csv(index=False)))
+    with pytest.raises(em.InputError, match="series 'c' has a time twice"):
+        em.read_collection(write(pd.concat([LONG, LONG[-1:]]).to_csv(index=False)), id="who", time="t")
+
+
+def test_named_columns_are_series_and_numbered_ones_are_samples(write):
+    body = "0.5,1,2\n1.5,3,5\n1,4,6\n7,2,1\n"
+    assert em.read_collection(write("north,south,east\n" + body)).series.shape == (3, 4)
+    assert em.read_collection(write("t1,t2,t3\n" + body)).series.shape == (4, 3)
+
+
+def test_a_sentinel_is_judged_against_its_own_series(write):
+    series, _ = em.read_collection(write("a,998,999,1001\nb,1,-9999,3\nc,2,2.5,3\n"))
+    assert series.tolist() == [[998, 999, 1001], [1, 2, 3], [2, 2.5, 3]]

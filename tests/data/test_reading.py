@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import unicodedata
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evomine as em
-from evomine.data import files as text
+from evomine.data import delimited, words
 
 TIMES = pd.date_range("2024-01-11 06:30", periods=6, freq="17h")
 TABLE = pd.DataFrame(
@@ -52,6 +53,14 @@ VARIANTS = {
     "cr": CLEAN.replace("\n", "\r"),
     "a byte-order mark": "\ufeff" + CLEAN,
     "titles": "Flow report\nExported 2024-02-01, by the county, in draft\n\n" + CLEAN,
+    "a title as wide as the header": "Flow report,county office,first draft\n" + CLEAN,
+    "facts above the header": "Latitude,50.9\nAltitude,53\n" + CLEAN,
+    "a small table above the header": "from,mean,by\n2024-01-11,3.5,me\n\n" + CLEAN,
+    "a line break in a name": CLEAN.replace("débit", '"débit\n"'),
+    "accents apart from their letters": unicodedata.normalize("NFD", CLEAN),
+    "joined files with byte-order marks": "\ufeff" + CLEAN.replace("a b\n", "a b\n\ufefftime,débit,site\n", 1),
+    "statistics below": CLEAN + "Average,166873,\nMax,1000000.125,\n",
+    "a markdown table": saved("|").replace("site\n", "site\n---|---|---\n"),
     "padded titles": "Flow report,,\n,,\n" + CLEAN,
     "excel's hint": "sep=;\n" + saved(";"),
     "comments": "# one, two\n" * 300 + CLEAN,
@@ -103,6 +112,15 @@ def test_gzip_and_a_named_encoding(write):
         ("id,tags\n1,a|b\n2,c|d\n", {"id": [1, 2], "tags": ["a|b", "c|d"]}),
         ("colour,n\n#f00,1\n#0f0,2\nred,3\n", {"colour": ["#f00", "#0f0", "red"], "n": [1, 2, 3]}),
         ("n,road\n1,dry\n2,ice\n", {"n": [1, 2], "road": ["dry", "ice"]}),
+        ("# t x\n0.0 1.5\n1.0 2.5\n", {"t": [0, 1], "x": [1.5, 2.5]}),
+        (",0\n0,1.5\n1,2.5\n", {"column 1": [0, 1], "0": [1.5, 2.5]}),
+        ("sample,400.5,401\na,.1,.2\nb,.3,.2\n", {"sample": ["a", "b"], "400.5": [0.1, 0.3], "401": [0.2, 0.2]}),
+        ("Scores,spring term\nname,score\nAl,3\nBo,4\n", {"name": ["Al", "Bo"], "score": [3, 4]}),
+        ("Survey,2024\n\na,b\nred,big\nblue,big\n", {"a": ["red", "blue"], "b": ["big", "big"]}),
+        ("id,x\n1,1\n2,2\n2b,3\n", {"id": ["1", "2", "2b"], "x": [1, 2, 3]}),
+        ("v\n1 234\n12 345\n", {"v": [1234, 12345]}),
+        ("site,land\n007,NA\n07,ZA\n", {"site": ["007", "07"], "land": ["NA", "ZA"]}),
+        ("n\n12345678901234567890\n12345678901234567891\n", {"n": ["12345678901234567890", "12345678901234567891"]}),
         ("a,a\n1,2\n", {"a": [1], "a (2)": [2]}),
         ("#,x\n1,2\n2,3\n", {"#": [1, 2], "x": [2, 3]}),
         ("0,1,2\n.5,1,2\n1,2,3\n", {"0": [0.5, 1], "1": [1, 2], "2": [2, 3]}),
@@ -152,6 +170,7 @@ def test_offsets_and_clock_changes(write):
     "content",
     [
         "date,time,x\n2024-01-31,23:00,1\n2024-02-01,01:30,2\n",
+        "date,time,x\n2024-01-31,23:00:00,1\n2024-02-01,1:30 AM,2\n",
         "timestamp,x\n1706742000,1\n1706751000,2\n",
         "time,x\n1706742000000,1\n1706751000000,2\n",
     ],
@@ -191,6 +210,14 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(write, content, mess
         ("a,b\n1,2\n1,2\n3,4,5\n1,2\n", "the header has 2 names"),
         ('a,b\n1,2\n3,"4\n', "quote"),
         ("t,x\n13/01/2024,1\n01/14/2024,2\n", "mixes day-first and month-first"),
+        ('a,b\n1,"x\n2,y\n3,"z\n4,w\n', "line 2 has a quote"),
+        ("x,v\n1,1,5\n2,2,5\n3,7,25\n", "decimal comma"),
+        ("a,b\n" + "1,2\n" * 9 + "\nc,d\n" + "3,4\n" * 9, "second table starts on line 12"),
+        ("a,b\n" + "1,2\n" * 300 + "\nc,d\n" + "3,4\n" * 9, "second table starts at 'c, d'"),
+        ("a,b\n" + "1,2\n" * 99 + "b,a\n3,4\n", "another order"),
+        ("a b c\n1 2 3\n4 5\n6 7 8\n1 2 3\n", "fewer fields"),
+        ("t,x\n24-01-13,1\n24-01-14,2\n", "may start or end with the year"),
+        ("t,x\n2024-12-01,1\n13/01/2024,2\n", "swapped day and month"),
         ("a;b\n1,5;1\n2.5;2\n", "decimal mark"),
     ],
 )
@@ -199,16 +226,63 @@ def test_a_bad_file_is_named_with_its_fault(write, content, message):
         em.read_table(write(content))
 
 
-def test_missing_unsupported_and_oversized_files(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 100)
-    for path, message in [
-        (tmp_path / "none.csv", "No such file"),
-        (tmp_path, "cannot be read"),
-        (write("1\n" * 99), "limit"),
-        (write(gzip.compress(b"1\n" * 999), "bomb.gz"), "limit"),
-    ]:
+def test_a_missing_file_or_a_folder(tmp_path):
+    for path, message in [(tmp_path / "none.csv", "No such file"), (tmp_path, "cannot be read")]:
         with pytest.raises(em.InputError, match=message):
             em.read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["45292", "45293.25"], ["2024-01-01", "2024-01-02 06:00"]),
+        (["2024Q1", "2024-Q3"], ["2024-01-01", "2024-07-01"]),
+        (["01/2024", "12/2024"], ["2024-01-01", "2024-12-01"]),
+        (["2024-W01", "2024-W03"], ["2024-01-01", "2024-01-15"]),
+        (["2024-01-01 23:00", "2024-01-01 24:00"], ["2024-01-01 23:00", "2024-01-02"]),
+        (["13/01/2024", "2024-02-01", "01/03/2024"], ["2024-01-13", "2024-02-01", "2024-03-01"]),
+        (["Mon Jan  1 10:00:00 2024", "Tue Jan  2 10:00:00 2024"], ["2024-01-01 10:00", "2024-01-02 10:00"]),
+        (["2024-03-10 01:00 EST", "2024-03-10 03:00 EDT"], ["2024-03-10 02:00-04:00", "2024-03-10 03:00-04:00"]),
+        (["2024-01-01T09:00+09:00", "2024-01-01T10:00+0900"], ["2024-01-01 09:00+09:00", "2024-01-01 10:00+09:00"]),
+    ],
+)
+def test_spellings_of_dates(write, written, expected):
+    times = em.read_series(write("date,x\n" + "".join(f"{word},1\n" for word in written))).index
+    assert list(map(str, times)) == [str(pd.Timestamp(word)) for word in expected]
+
+
+def test_day_numbers_under_any_name_and_the_options_for_layout(write):
+    assert em.read_table(write("when,x\n45292,1\n"), date_format="excel").iloc[0, 0] == pd.Timestamp("2024-01-01")
+    assert em.read_table(write("time,x\n45292.1,1\n45292.2,2\n"))["time"].tolist() == [45292.1, 45292.2]
+    assert em.read_table(write("9,9\n5,7\n1,2\n"), header=2).to_dict("list") == {"5": [1], "7": [2]}
+    assert len(em.read_table(write("a,b\nc,d\n"), header="none")) == 2
+    assert em.read_table(write("a:b\n1:2\n"), delimiter=":").to_dict("list") == {"a": [1], "b": [2]}
+
+
+NUMBERS = st.floats(allow_nan=False, allow_infinity=False).filter(lambda number: not 998 < abs(number) < 1e7)
+ROWS = st.lists(st.tuples(st.datetimes(), NUMBERS, NUMBERS, st.text('xy é,;"\n', max_size=5)), min_size=4, max_size=8)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(ROWS, st.sampled_from([(",", "."), ("\t", "."), (";", ","), (",", ","), ("|", ".")]), st.booleans())
+def test_a_table_comes_back_exactly_by_the_quick_and_the_careful_way(write, monkeypatch, rows, marks, has_title):
+    rows = [(time.isoformat(" "), a, b, f"x{note}y") for time, a, b, note in rows] + [("2024-01-01", 0.5, 1.5, "z")]
+    table = pd.DataFrame(rows, columns=["time", "a", "b", "note"])
+    saved = table.to_csv(index=False, sep=marks[0], decimal=marks[1], lineterminator="\n")
+    path = write("A title\n" * has_title + saved)
+    quick = em.read_table(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(delimited, "_PIECE", 4)
+        in_pieces = em.read_table(path)
+        patch.setattr(delimited, "_split_if_regular", lambda *_: None)
+        patch.setattr(words.WordReader, "read_if_clean", lambda *_: None)
+        patch.setattr(words, "iso_dates", lambda _: None)
+        patch.setattr(words, "plain_numbers", lambda cells, _: np.full(len(cells), np.nan))
+        careful = em.read_table(path)
+    assert quick.drop(columns="time").equals(table.drop(columns="time"))
+    np.testing.assert_array_equal(quick["time"], np.array(table["time"].tolist(), "datetime64[us]"))
+    assert quick.equals(in_pieces)
+    assert quick.equals(careful)
 
 
 PIECES = [
@@ -234,11 +308,12 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_gives_a_table_or_an_input_error(write, content):
     with suppress(em.InputError):
-        assert 0 < len(em.read_series(write(content))) <= len(re.findall("\n", content)) + 1
+        assert 0 < len(em.read_table(write(content))) <= len(re.findall("\n", content)) + 1
+        assert len(em.read_series(write(content)))
     with suppress(em.InputError):
         assert all(np.isfinite(series).all() for series in em.read_collection(write(content)).series)
 

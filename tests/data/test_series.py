@@ -118,6 +118,7 @@ HOURS = pd.date_range("1999-12-31 21:00", periods=6, freq="h")
     [
         ({"date": HOURS.strftime("%Y%m%d%H").astype(int), "x": VALUES}, HOURS),
         ({"time": HOURS.strftime("%Y%m%d%H%M%S").astype(int), "x": VALUES}, HOURS),
+        ({"date": HOURS.normalize(), "time": HOURS.hour * 100, "x": VALUES}, HOURS),
         ({"date": HOURS.normalize(), "Hour": HOURS.hour, "x": VALUES}, HOURS),
         ({"year": DAYS.year, "month": DAYS.month, "day": DAYS.day, "x": VALUES}, DAYS),
         (pd.Series(VALUES, DAYS.date)[::-1], DAYS),
@@ -134,3 +135,64 @@ def test_time_axes_in_other_forms(data, times):
 def test_a_period_beyond_the_calendar_is_refused():
     with pytest.raises(em.InputError, match="resample must be a period"):
         prepared(pd.Series(VALUES, DAYS), resample="99999999999D")
+
+
+def test_a_file_with_a_series_in_each_row(write, rng):
+    walks = rng.normal(size=(40, 30)).cumsum(axis=1)
+    rows = "".join(f"{number % 2},{','.join(map(str, walk))}\n" for number, walk in enumerate(walks))
+    with pytest.warns(em.Notice, match="each row is taken as a series"):
+        found = prepared(write(rows), transform="none")
+    np.testing.assert_array_equal([series.values for series in found], walks)
+    assert {name: at.tolist() for name, at in found[3].locate(np.array([2]), np.array([9])).items()} == {
+        "start": [2],
+        "end": [9],
+    }
+    (chosen,) = prepared(write(rows), columns="3", start=28)
+    assert (chosen.name, chosen.values.tolist()) == ("value [3]", walks[3, 28:].tolist())
+    assert len(prepared(write(rows), time="none")[0].values) == 40
+    assert len(prepared(write(pd.DataFrame(walks.T).to_csv(header=False, index=False, columns=range(25))))) == 25
+
+
+def test_sensors_stay_apart_when_their_times_never_repeat():
+    frame = pd.DataFrame({"when": DAYS, "sensor": ["a", "b"] * 3, "x": VALUES, "y": VALUES})
+    assert [series.name for series in prepared(frame, columns=["x", "b"])] == ["x [b]"]
+    assert [series.name for series in prepared(frame, columns=["x [a]", "y [b]"])] == ["x [a]", "y [b]"]
+    assert [series.name for series in prepared(frame, id="none")] == ["x", "y"]
+
+
+def test_many_series_share_one_notice():
+    frame = pd.DataFrame({"site": np.repeat(range(50), 6).astype(str), "day": np.tile(DAYS, 50), "x": VALUES * 50})
+    with pytest.warns(em.Notice) as notices:
+        prepared(frame[frame["day"] != DAYS[2]])
+    assert len(notices) == 2
+    assert "and 47 more have 50 short break(s)" in str(notices[1].message)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "seconds"),
+    [
+        (["23:59:00", "00:00:00", "00:01:30"], [0, 60, 150]),
+        (["23:00:00", "24:00:00", "25:00:00"], [0, 3600, 7200]),
+        (["11:59 AM", "12:00 PM", "1:00 PM"], [0, 60, 3660]),
+        (["00:59.5", "01:00.0", "01:01.0"], [0, 0.5, 1.5]),
+    ],
+)
+def test_clock_times_and_durations(clocks, seconds):
+    assert prepared({"time": clocks, "x": VALUES[:3]})[0].clock.tolist() == seconds
+
+
+def test_dates_that_cannot_be_read_are_not_passed_over():
+    with pytest.raises(em.InputError, match="set --date-format, or --time none"):
+        prepared({"date": ["Mar-24", "Feb-24", "Jan-24"], "x": VALUES[:3]})
+
+
+@pytest.mark.parametrize("step", ["1h", "20min"])
+@pytest.mark.parametrize("order", ["site", "instant"])
+def test_each_series_of_a_long_table_passes_through_the_repeated_hour(step, order):
+    instants = pd.date_range("2023-10-28 22:00", "2023-10-29 04:00", freq=step, tz="UTC").tz_convert("Europe/Paris")
+    frame = pd.concat(
+        pd.DataFrame({"instant": instants, "site": site, "x": np.sin(range(len(instants)))}) for site in "ab"
+    )
+    frame = frame.sort_values(order, kind="stable")
+    for series in prepared(frame.assign(instant=frame["instant"].dt.tz_localize(None)), timezone="Europe/Paris"):
+        assert series.times.tolist() == instants.tolist()

@@ -16,10 +16,12 @@ from evomine.data.dates import SERIAL, are_serial_dates, from_serial
 from evomine.data.missing import blanked, is_sentinel, report
 from evomine.data.numbers import Words
 from evomine.data.options import Reading
+from evomine.data.parallel import in_order
 from evomine.data.words import Column, WordReader
 from evomine.data.zones import in_timezone
 
 _WIDE = 64
+_LARGE = 500_000
 
 
 def typed(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -28,9 +30,10 @@ def typed(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 
 def by_columns(table: Table) -> pd.DataFrame:
     """The table with its columns as the variables, so that a sentinel is judged against its column."""
-    frame, missing = table.frame.copy(deep=False), table.missing.copy()
+    frame, missing = table.frame, table.missing.copy()
     for name, column in table.frame.items():
         if column.dtype == float and (coded := is_sentinel(column.to_numpy())).any():
+            frame = frame.copy(deep=False)
             frame[name] = blanked(column.to_numpy(), coded, missing)
     report(missing)
     return frame
@@ -68,12 +71,17 @@ def _typed(
     columns: dict[Any, Any], index: pd.Index | None, reading: Reading, delimiter: str | None, has_header: bool
 ) -> Table:
     missing: Counter[str] = Counter()
-    reader = WordReader(
-        [column for column in columns.values() if isinstance(column, Words)], reading, delimiter, missing
-    )
+    sizes = [len(column) for column in columns.values() if isinstance(column, Words)]
+    reader = WordReader([cells for cells in columns.values() if isinstance(cells, Words)], reading, delimiter, missing)
+
+    def attempt(name: Hashable) -> tuple[Hashable, Column | None]:
+        return name, reader.read_if_clean(str(name), columns[name]) if isinstance(columns[name], Words) else columns[
+            name
+        ]
+
     na_numbers = reading.na_numbers
-    for position, name in enumerate(columns):
-        column = reader.read(str(name), columns[name]) if isinstance(columns[name], Words) else columns[name]
+    for position, (name, clean) in enumerate(in_order(attempt, list(columns), is_large=sum(sizes) > _LARGE)):
+        column = reader.read(str(name), columns[name]) if clean is None else clean
         if isinstance(column, np.ndarray):
             coded = np.isinf(column) | np.isin(column, na_numbers) if na_numbers else np.isinf(column)
             column = _dates_if_serial(str(name), position, blanked(column, coded, missing), reading)

@@ -44,7 +44,7 @@ _DAYS = (
     *_RESPELLINGS,
 )
 _TIME = rf"(?:T|,?\s+)(?:{CLOCK}|\d{{6}}|\d\d(?: ?[ap]m)?|\d ?[ap]m)(?: ?(?:{ZONE}))?"
-DATE = re.compile(rf"{_WEEKDAY}(?:{'|'.join(_DAYS)})(?:{_TIME})?", re.I)
+DATE = re.compile(rf"{_WEEKDAY}(?:(?:{'|'.join(_DAYS)})(?:{_TIME})?|{_MONTH} +\d\d? {CLOCK} \d{{4}})", re.I)
 _NO_SUCH_MONTH = re.compile(r"\d{4}[-/.](1[3-9]|[2-9]\d)\D")  # which pandas would take for a day
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(Z|\+00:00)?)?")
 
@@ -73,7 +73,7 @@ def parse_dates(words: Sequence[str], date_format: str | None, column: str) -> p
     dated = np.array([bool(DATE.fullmatch(word)) for word in words], bool)
     clocks, offsets = split_zones([word for word, is_date in zip(words, dated, strict=True) if is_date], column)
     dates = _parsed(_year_first(clocks, column))
-    if (dates.year >= _CENTURY_TURNS).any() and not re.search(r"\d{4}", clocks[0].split(":")[0]):
+    if (dates.year >= _CENTURY_TURNS).any() and not re.search(r"\d{4}", re.sub(CLOCK, "", clocks[0])):
         years = f"{_CENTURY_TURNS - 100} to {_CENTURY_TURNS - 1}"
         notify(f"in column {column!r}, years written with two digits are taken as {years}")
         dates = dates.where(dates.year < _CENTURY_TURNS, dates - pd.DateOffset(years=100))

@@ -9,13 +9,14 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells import Cells, tidied
-from evomine.data.files import check_cells
-from evomine.data.layout import NO_DELIMITER, SPACES, find_layout
+from evomine.data.cells import Cells, Heading, tidied
+from evomine.data.files import MAX_CELLS, check_cells
+from evomine.data.layout import NO_DELIMITER, SPACES, Layout, find_layout
 from evomine.data.numbers import Words
 from evomine.data.options import Reading
+from evomine.data.parallel import in_order
 
-_PIECE = 2**24
+_PIECE = 2**20
 _BLOCK_CELLS = 2**20
 _RAGGED_WIDTH = 20
 _END = "\0"  # no text holds this, so as a last line it shows whether a quote is still open
@@ -27,6 +28,7 @@ def split_cells(text: str, reading: Reading, *, ragged: bool = False) -> Cells:
     """Rows under no header may be of any length if they are wide, or with `ragged`."""
     layout = find_layout(text, reading)
     width = max(layout.width, len(layout.header or ()))
+    check_cells(1, width)
     is_ragged = layout.header is None and (ragged or width > _RAGGED_WIDTH)
     start, end = layout.start, len(text)
     while end > start and text[end - 1] in "\n\x1a":
@@ -34,37 +36,49 @@ def split_cells(text: str, reading: Reading, *, ragged: bool = False) -> Cells:
     if layout.delimiter == NO_DELIMITER and re.compile(r"\n[ \t]*\n").search(text, start, end):
         text = _lone_blanks_skipped(text[start:end])
         start, end = 0, len(text)
-    check_cells(text.count("\n", start, end) + 1, width)
-    blocks, line = [], layout.first_line
-    for piece in _pieces(text, start, end):
+    if end - start > MAX_CELLS:  # worth a count, to refuse before any work
+        check_cells(text.count("\n", start, end) + 1, width)
+    blocks = _split(text, start, end, layout, None if is_ragged else width)
+    heading = Heading(layout.header, layout.skipped, layout.delimiter, layout.comments, text.startswith('"', start))
+    return tidied(_joined(blocks, width), heading)
+
+
+def _split(text: str, start: int, end: int, layout: Layout, most: int | None) -> list[Block]:
+    def attempt(span: slice) -> tuple[slice, Block | None]:
+        return span, _split_if_regular(cut(span), layout.delimiter, layout.width)
+
+    def cut(span: slice) -> str:
         if layout.delimiter == SPACES:
-            piece = "\n".join([" ".join(row.split()) for row in piece.split("\n")])
-        lines = piece.count("\n") + 1
-        if block := _split_if_regular(piece, lines, layout.delimiter, layout.width):
+            return "\n".join([" ".join(row.split()) for row in text[span].split("\n")])
+        return text[span]
+
+    size = min(max(_PIECE, layout.width * _PIECE // 256), 16 * _PIECE)
+    blocks, line = [], layout.first_line
+    for span, block in in_order(attempt, _spans(text, start, end, size), is_large=end - start > size):
+        if block is not None:
             blocks.append(block)
         elif layout.delimiter == NO_DELIMITER:  # prose has quotes that are not a CSV's
-            blocks.append([pa.array([re.sub(r'^\s*"([^"]*)"\s*$', r"\1", row) for row in piece.split("\n")])])
+            blocks.append([pa.array([re.sub(r'^\s*"([^"]*)"\s*$', r"\1", row) for row in cut(span).split("\n")])])
         else:
-            blocks += _split_any(piece, line, layout.delimiter, None if is_ragged else width)
-        line += lines
+            blocks += _split_any(cut(span), line, layout.delimiter, most)
+        line += text.count("\n", span.start, span.stop) + 1 if block is None else len(block[0])
         check_cells(line - layout.first_line, max(map(len, blocks)))
-    columns = _joined(blocks, width)
-    return tidied(columns, layout.header, layout.skipped, layout.delimiter, layout.comments)
+    return blocks
 
 
-def _pieces(text: str, start: int, end: int) -> Iterator[str]:
+def _spans(text: str, start: int, end: int, size: int) -> Iterator[slice]:
     """Whole lines, with every quoted cell kept in one piece."""
     while start < end:
-        cut = text.find("\n", start + _PIECE, end)
-        is_open = cut >= 0 and text.count('"', start, cut) % 2
+        cut = text.find("\n", start + size, end)
+        is_open = cut >= 0 and text.find('"', start, cut) >= 0 and text.count('"', start, cut) % 2
         while is_open and (quote := text.find('"', cut, end)) >= 0 and (cut := text.find("\n", quote, end)) >= 0:
             is_open = not text.count('"', quote, cut) % 2
         cut = end if cut < 0 else cut
-        yield text[start:cut]
+        yield slice(start, cut)
         start = cut + 1
 
 
-def _split_if_regular(piece: str, lines: int, delimiter: str, width: int) -> Block | None:
+def _split_if_regular(piece: str, delimiter: str, width: int) -> Block | None:
     """Arrow is quick, but needs a full row on each line, and is lenient about quotes."""
     if '"' in piece and (piece.count('"') % 2 or (delimiter != SPACES and ' "' in piece)):
         return None
@@ -72,13 +86,13 @@ def _split_if_regular(piece: str, lines: int, delimiter: str, width: int) -> Blo
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=len(data) > _PIECE / 8),
+            arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return table.columns if table.num_rows == lines else None
+    return table.columns if '"' not in piece or table.num_rows == piece.count("\n") + 1 else None
 
 
 def _split_any(piece: str, first_line: int, delimiter: str, most: int | None) -> Iterator[Block]:

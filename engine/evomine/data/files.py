@@ -35,7 +35,9 @@ def read_bytes(path: Path) -> bytes:
             return _unpacked(path.read_bytes())
         with path.open("rb") as stream:
             return _unpacked(_read_to_limit(stream))
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"the file cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 

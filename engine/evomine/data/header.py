@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
-from evomine.base.errors import InputError
+from evomine.base.errors import InputError, notify
 from evomine.data.dates import DATE
 from evomine.data.missing import MISSING_WORDS, PLACEHOLDER
 from evomine.data.numbers import NUMBER, PLAIN
@@ -19,7 +19,7 @@ _BARE_UNIT = re.compile(
     r"(?i:deg(?:rees)? ?[CF]?|celsius|secs?|seconds|min|hours|days|years|ft|feet|in|lbs?|cfs|mph|rpm|psi|pp[mb]|pct|"
     r"percent|volts|meters|metres|units?|usd|eur|gbp|smp|avg|tot|float\d*|int\d*|integer|double|numeric|number)"
 )
-_CORNER = re.compile(r"|label|class|target|id|name|country|site|station|sample|series|sensor", re.I)
+_CORNER = re.compile(r"label|class|target|id|name|country|site|station|sample|series|sensor", re.I)
 
 
 class Row(NamedTuple):
@@ -82,7 +82,11 @@ class _Top:
             if self._is_names_and_numbers(row) and not any(map(self._is_names_and_numbers, range(row + 1, first))):
                 return row, row + 1
         if first + 1 < len(self.rows) and self._is_numbering(first):
+            if self.rows[first].cells[0].isdecimal():
+                notify(f"the numbers on line {self.rows[first].line} are taken as names; if not, pass --header none")
             return first, first + 1
+        if self.rows[first].cells in (["0"], ["0", "1"]) and self._over_fractions(first):
+            notify(f"line {(line := self.rows[first].line)} is taken as data; if it is names, pass --header {line}")
         while first and self._is_damaged_data(first - 1):
             first -= 1
         return None, first
@@ -98,10 +102,16 @@ class _Top:
         cells, names = self.rows[row].cells, self.rows[header].cells
         if all(map(_MARKED_UNIT.fullmatch, cells)) and not any(map(kind_of, cells)):
             return bool(self.kinds) or self.width > 1
+        if self.rows[row].filled == 1 < self.filled and 0 in self._values(row) and not kind_of(cells[0]):
+            return True  # the name of the index, which pandas puts on a line of its own under two rows of names
         numeric = [cell for column, cell in self._values(row).items() if self.kinds[column] == "number"]
         if self.width == 1 or not numeric or any(map(kind_of, self._values(row).values())):
             return False
-        if self._stands_apart(header) or self.rows[header].filled < self.rows[row].filled:
+        if (
+            all(map(PLACEHOLDER.fullmatch, numeric))
+            or self._stands_apart(header)
+            or self.rows[header].filled < self.rows[row].filled
+        ):
             return False
         units = sum(bool(_BARE_UNIT.fullmatch(cell) or _MARKED_UNIT.fullmatch(cell)) for cell in numeric)
         leaves_first_blank = bool(names[0]) and not cells[0]
@@ -112,17 +122,18 @@ class _Top:
         first = self._next_data_row(0) or 0
         for row in range(first + 1, min(first + _PREAMBLE_ROWS, len(self.rows) - 1)):
             if self._opens_a_table(row, first) and (real := self._next_data_row(row)) is not None:
-                if sum(above.filled >= self.filled for above in self.rows[first:row]) > _SMALL_TABLE < self.width + 3:
-                    raise InputError(f"a second table starts on line {self.rows[row].line}; keep one table in the file")
+                if sum(self._is_data(above) for above in range(first, row)) > _SMALL_TABLE:
+                    line = self.rows[row].line
+                    raise InputError(f"a second table starts on line {line}; keep one, or pass --header {line}")
                 return real
         return first
 
     def _next_data_row(self, start: int) -> int | None:
-        for row in range(start, len(self.rows)):
-            values = self._values(row)
-            if values and all(kind_of(cell) == self.kinds[column] for column, cell in values.items()):
-                return row
-        return None
+        return next(filter(self._is_data, range(start, len(self.rows))), None)
+
+    def _is_data(self, row: int) -> bool:
+        values = self._values(row)
+        return bool(values) and all(kind_of(cell) == self.kinds[column] for column, cell in values.items())
 
     def _opens_a_table(self, row: int, first: int) -> bool:
         above = self.rows[:row]
@@ -153,16 +164,16 @@ class _Top:
     def _is_numbering(self, row: int) -> bool:
         """Names such as 0, 1, 2 or 2019, 2020, 2021, over values that do not count like that."""
         corner, *rest = self.rows[row].cells
-        names = [cell for cell in (corner, *rest) if cell.isdecimal() and len(cell) < 10]
-        is_named = bool(_CORNER.fullmatch(corner)) and not self._recurs(row, 0)
-        if len(names) < max(1, self.width - 2) or (len(names) < 3 and not is_named):
+        names = [cell for cell in (corner, *rest) if PLAIN.match(cell)]
+        if len(names) < max(1, self.width - 2):
             return False
-        if len(names) < 3:
-            return names == ["0", "1"][: len(names)] or (corner != "" and self._over_fractions(row))
-        if not _is_even(names) or _is_even(self.rows[row + 1].cells[-len(names) :]):
-            return is_named and corner != "" and self._over_fractions(row)
-        is_from_zero = names[:4] == ["0", "1", "2", "3"]
-        return is_named or is_from_zero or 1800 < int(names[0]) < 2200 or self._over_fractions(row)
+        if corner == "":  # pandas writes nothing above its index
+            return names[:3] == ["0", "1", "2"][: len(names)] or (_counts(names) and self._over_fractions(row))
+        if _CORNER.fullmatch(corner) and not self._recurs(row, 0):
+            return True
+        if not _counts(names) or _counts(self.rows[row + 1].cells[-len(names) :]):
+            return False
+        return names[:4] == ["0", "1", "2", "3"] or 1800 < int(names[0]) < 2200 or self._over_fractions(row)
 
     def _over_fractions(self, row: int) -> bool:
         below = [cell for other in self.rows[row + 1 : row + 4] for cell in other.cells[:_FIRST_COLUMNS]]
@@ -218,8 +229,9 @@ def _commonest(counts: list[int]) -> int:
     return Counter(counts).most_common(1)[0][0]
 
 
-def _is_even(cells: list[str]) -> bool:
-    steps = (
-        {int(b) - int(a) for a, b in pairwise(cells)} if all(c.isdecimal() and len(c) < 10 for c in cells) else set()
-    )
+def _counts(cells: list[str]) -> bool:
+    """Three or more whole numbers at even steps."""
+    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
     return len(steps) == 1 and 0 not in steps

@@ -32,7 +32,7 @@ def find_id_columns(frame: pd.DataFrame, times: pd.Index | None, options: Series
     labels = [name for name in frame.columns if name not in numeric or (numeric != [name] and _is_whole(frame[name]))]
     labels = [name for name in labels if name not in as_list(options.columns)]
     found = [name for name in labels if _is_named_as_id(frame[name], name in numeric)][:1]
-    if times is not None and labels and not times.is_unique:
+    if times is not None and labels and times.notna().any() and not times.is_unique:
         found = _accounting_for_repeats(frame[labels], times, numeric, found)
     if found and found != [SERIES_COLUMN]:
         notify(f"each value of {listed(found)} is a separate series; --id names another column, or none")
@@ -94,10 +94,10 @@ def _accounting_for_repeats(
     """Columns with few values are tried first, and each is kept if it parts a good share of the repeats."""
     known = times.notna()
     moments, rows = pd.factorize(times[known])[0], int(known.sum())
-    keys = _paired(moments, _codes(labels[named[0]])[known]) if named else moments
+    keys = _paired(moments, _codes(labels[named[0]][known])) if named else moments
     if _repeats(keys) < max(2, 0.01 * rows):
         return named
-    codes = {name: _codes(labels[name])[known] for name in labels.columns if name not in named}
+    codes = {name: _codes(labels[name][known]) for name in labels.columns if name not in named}
     most_values = min(rows / 2, 2 * np.bincount(moments).max())
     found, at_first = list(named), _repeats(keys)
     for name in sorted(codes, key=lambda name: codes[name].max()):
@@ -109,8 +109,14 @@ def _accounting_for_repeats(
             found, keys = [*found, name], finer
     # Whole numbers may be readings, which part some repeats by chance, so with them few may be left.
     if _repeats(keys) > 0.3 * at_first:
-        return [name for name in found if name in named or name not in numeric]
-    return found
+        found = [name for name in found if name in named or name not in numeric]
+    # One that a later one implies, as a country is by its town, adds nothing.
+    return [
+        name
+        for place, name in enumerate(found)
+        if name in named
+        or not any(_paired(codes[later], codes[name]).max() == codes[later].max() for later in found[place + 1 :])
+    ]
 
 
 def _codes(column: pd.Series) -> Codes:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,9 +62,12 @@ def _as_set(table: Table, asked: Hashable | None, options: SeriesOptions) -> Ser
         return rows_as_series(table, find_label(table, asked))
     named = next((name for name in frame.columns if LABEL_NAME.fullmatch(str(name))), None)
     label = named if asked is None else chosen_label(frame, asked)
-    rest, times = split_time(frame if label is None else frame.drop(columns=[label]), options)
-    if ids := find_id_columns(rest, times, options):
+    rest, times = split_time(frame, options)
+    not_ids = replace(options, columns=[*as_list(options.columns), label])
+    if ids := find_id_columns(rest, times, not_ids):
         return _ids_as_series(table, label, asked is None, ids, options)
+    if asked is None and times is not None and label is not None and is_number(frame[label]) and not is_numbered(table):
+        label = None  # one series over time, whose values are called the target
     if not is_chosen and frame.shape[1] > 1:
         label = find_label(table, asked) if times is None else label
         if label is not None or (times is None and len(frame) <= frame.shape[1]):

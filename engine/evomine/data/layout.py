@@ -110,10 +110,15 @@ def _find_delimiter(lines: list[str]) -> str:
         best = max(fits, key=fits.__getitem__)
         if best != ",":
             return best
-        if _is_one_column_with_commas(present):
+        is_prose = (
+            fits[","] < 0.6 * len(present)
+            and sum(bool(re.search(r"[a-z], [a-z]", line)) for line in body) > len(body) / 3
+        )
+        if is_prose or _is_one_column_with_commas(present):
             return NO_DELIMITER
         return SPACES if _is_spaced(body, share=1) and not re.search(r", | ,", "".join(body)) else ","
-    return SPACES if _is_spaced(body, share=0.5) else NO_DELIMITER
+    is_grouped = " " not in present[0].strip() and all(kind_of(line.strip()) for line in body)  # such as 1 234
+    return SPACES if _is_spaced(body, share=0.5) and not is_grouped else NO_DELIMITER
 
 
 def _usual_width(widths: list[int]) -> int:
@@ -130,6 +135,9 @@ def _is_spaced(body: list[str], share: float) -> bool:
     cells = [cell.strip('"') for row in rows for cell in row]
     if len(cells) <= 1.5 * len(rows) or all(DATE.fullmatch(line) for line in lines):
         return False
+    is_even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 2
+    if is_even and share < 1 and all(kind_of(row[-1]) for row in rows):  # words, and a value to end each line
+        return True
     return sum(bool(kind_of(cell) or re.fullmatch(CLOCK, cell)) for cell in cells) >= share * len(cells)
 
 

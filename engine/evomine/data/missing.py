@@ -19,7 +19,9 @@ MISSING_WORDS = frozenset(
 )
 # Words that are more likely a failed reading than a column's name.
 PLACEHOLDER = re.compile(
-    r"absent|unknown|err(or)?|fail(ed)?|pending|offline|invalid|tb[acd]|n\.?d\.?|no ?data|not \w+|[<>≤≥].*\d|#+", re.I
+    r"absent|unknown|err(or)?|fail(ed)?|pending|offline|invalid|tb[acd]|n\.?d\.?|no ?data|not \w+|"
+    r"([<>≤≥~]|about|approx\.?|ca\.) ?-?\d[\d.,]*|#+",
+    re.I,
 )
 _SENTINELS = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
 

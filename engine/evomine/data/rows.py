@@ -16,7 +16,7 @@ from evomine.data.lookup import IDENTIFIER, find_column, why_uninformative
 from evomine.data.options import listed
 
 LABEL_NAME = re.compile(r"labels?|class(es)?|class_?(label|val)|target|category", re.IGNORECASE)
-_ARCHIVE_NAME = re.compile(r".+_(TRAIN|TEST)\b")
+ARCHIVE_NAME = re.compile(r".+_(TRAIN|TEST)\b")
 _WIDE = 20
 
 
@@ -28,22 +28,27 @@ def is_numbered(table: Table) -> bool:
 
 def seems_to_hold_rows(table: Table, path: Path) -> bool:
     """For a command that expects series in columns: whether they surely run along the rows instead."""
-    frame, is_archive = table.frame, _ARCHIVE_NAME.match(path.name)
-    if frame.shape[1] <= (2 if is_archive else _WIDE) or date_columns(frame) or not is_numbered(table):
+    frame, is_archive = table.frame, ARCHIVE_NAME.match(path.name)
+    if (
+        frame.shape[1] <= (2 if is_archive or len(frame) == 1 else _WIDE)
+        or date_columns(frame)
+        or not is_numbered(table)
+    ):
         return False
     numeric = number_columns(frame)
-    if len(numeric) < frame.shape[1] - 2:
+    if len(numeric) < max(2, frame.shape[1] - 2):
         return False
     if is_archive or len(numeric) > len(frame):
         return True
     # Neighbours in time are alike.
     values = frame[numeric[1:-1]].iloc[:200].to_numpy(float)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         along, down = (np.abs(np.diff(values, axis=axis)) for axis in (1, 0))
         return bool(np.nansum(along) / along.size < 0.8 * np.nansum(down) / down.size)
 
 
-def find_label(table: Table, asked: Hashable | None) -> Hashable | None:
+def find_label(table: Table, asked: Hashable | None, *, is_expected: bool = True) -> Hashable | None:
+    """Where a label is not expected, a first column of whole numbers must also show classes to be one."""
     frame = table.frame
     if asked is not None:
         return chosen_label(frame, asked)
@@ -57,10 +62,13 @@ def find_label(table: Table, asked: Hashable | None) -> Hashable | None:
     if not candidates or (frame[first := candidates[0]].dropna() % 1).any() or frame.shape[1] == 1:
         return None
     all_whole = not np.nan_to_num(frame[number_columns(frame)].iloc[:100].to_numpy(float) % 1).any()
-    repeats = frame[first].nunique() <= len(frame) / 2
-    if (table.is_array and (all_whole or not repeats)) or (table.has_header and not (repeats and is_numbered(table))):
+    classes = frame[first].nunique()
+    repeats = classes <= len(frame) / 2
+    if (table.is_array or not is_expected) and (all_whole or not repeats or classes == 1):
         return None
-    if table.has_header or table.is_array or (all_whole and not repeats):
+    if table.has_header and not (repeats and is_numbered(table)):
+        return None
+    if table.has_header or table.is_array or classes == 1 or (all_whole and not repeats):
         notify(f"{first!r} is taken as the label; --label-column names another, or none")
     return first
 
@@ -86,7 +94,8 @@ def rows_as_series(table: Table, label: Hashable | None) -> SeriesSet:
     for name in samples.columns:
         if name not in numeric:
             raise InputError(
-                f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}"
+                f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}; "
+                "if it tells the series of a long table apart, pass it to --id"
             )
     if samples.empty:
         raise InputError("the file has no columns of values")

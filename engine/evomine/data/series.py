@@ -19,6 +19,7 @@ from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
 
 _NAMED_IN_FULL = 3
+_LARGEST = 1e307  # differences of larger values overflow
 
 
 def read_series(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -46,6 +47,10 @@ def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     found, repeats = [], {}
     for column, chosen in _chosen(frame.drop(columns=ids) if ids else frame, groups, options).items():
         values = frame[column].to_numpy(float)
+        if (np.abs(values) > _LARGEST).any():
+            raise InputError(
+                f"column {column!r} has values beyond ±{_LARGEST:g}; if they mean missing, pass them to --na"
+            )
         stem = "series" if frame.shape[1] == 1 and column == 0 else str(column)
         for label, rows in chosen:
             if len(rows := in_time_order(rows[~np.isnan(values[rows])], times)):

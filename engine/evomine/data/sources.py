@@ -1,12 +1,9 @@
 """Opens any file: its content tells its format, and that format's reader gives a table or a set of series."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
 
 from evomine.base.errors import InputError
 from evomine.data.columns import typed_cells, typed_frame
@@ -65,17 +62,13 @@ def read_file(path: Path, reading: Reading, *, ragged: bool = False) -> Table | 
     del data
     for ending in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
         text = text.replace(ending, "\n")
+    text = text.replace("\ufeff", "")  # files joined end to end each bring a byte-order mark
     if is_tagged(text):
         return _read_tagged(text, path, reading)
     parts = [split_cells(section, reading, ragged=ragged) for section in usgs.sections(text)]
     del text
     tables = [typed_cells(cells, reading) for cells in parts]
-    if len(tables) == 1:
-        return tables[0]
-    frame = pd.concat([table.frame for table in tables], ignore_index=True)
-    if len({str(table.frame.dtypes.get("datetime")) for table in tables}) > 1:  # sites in different time zones
-        frame["datetime"] = pd.to_datetime(frame["datetime"], utc=True)
-    return Table(frame, True, sum((table.missing for table in tables), Counter()))
+    return tables[0] if len(tables) == 1 else usgs.joined(tables)
 
 
 def _read_tagged(text: str, path: Path, reading: Reading) -> Table | SeriesSet:

@@ -13,7 +13,7 @@ from evomine.data.columns import by_columns, typed
 from evomine.data.contents import Table
 from evomine.data.lookup import find_column, matching_columns, why_uninformative
 from evomine.data.options import Reading, SeriesOptions, as_list, listed
-from evomine.data.rows import find_label, rows_as_series, seems_to_hold_rows
+from evomine.data.rows import ARCHIVE_NAME, find_label, rows_as_series, seems_to_hold_rows
 from evomine.data.sources import naming, read_file
 
 __all__ = ["as_table", "find_column", "listed", "read_table", "why_uninformative"]
@@ -55,7 +55,7 @@ def _from_file(path: Path, reading: Reading) -> pd.DataFrame:
         ):
             return by_columns(found)
         notify("each row is taken as a series; --time none takes each column instead")
-        found = rows_as_series(found, find_label(found, None))
+        found = rows_as_series(found, find_label(found, None, is_expected=bool(ARCHIVE_NAME.match(path.name))))
     return found.cleaned(reading).long_table(with_attributes=not isinstance(reading, SeriesOptions))
 
 

@@ -20,9 +20,11 @@ _TIME_NAME = re.compile(
     re.I,
 )
 _SURE_NAME = re.compile(r"date|time.?stamp|epoch|unix", re.I)
+_DURATION = re.compile(r"(?:(\d{1,5}) days?,? )?(?:(\d{1,5}):|(?=\d\d:\d\d\.))(\d\d):(\d\d(?:\.\d+)?)")
 _CALENDAR, _CLOCK = ("year", "month", "day"), ("hour", "minute", "second")
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
 _DAY = 86400
+_LARGEST = 1e300
 
 
 def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFrame, pd.Index | None]:
@@ -119,13 +121,35 @@ def _behaves_like_time(frame: pd.DataFrame, name: Hashable) -> bool:
 
 def _holds_clock_times(column: pd.Series) -> bool:
     words = column.head(50).dropna()
-    return sum(bool(re.fullmatch(CLOCK, str(word), re.I)) for word in words) > len(words) / 2
+    return (
+        sum(bool(_DURATION.fullmatch(str(word)) or re.fullmatch(CLOCK, str(word), re.I)) for word in words)
+        > len(words) / 2
+    )
+
+
+def _holds_hhmm(column: pd.Series) -> bool:
+    """Clock times as numbers, such as 930 and 1000."""
+    if str(column.name).lower() not in ("time", "hhmm"):
+        return False
+    return 100 <= column.max() <= 2400 and column.min() >= 0 and (column.dropna() % 100).isin(range(60)).all()
 
 
 def _since_midnight(column: pd.Series) -> pd.TimedeltaIndex:
-    day = "2000-01-01"
+    """Of clock times, and of durations such as 25:00:00 or 01:30.5."""
     codes, clocks = pd.factorize(column, use_na_sentinel=False)
-    return (parse_dates([f"{day} {clock}" for clock in clocks], None, str(column.name)) - pd.Timestamp(day))[codes]
+    if is_number(column):
+        clocks = [f"{number // 100:.0f}:{number % 100:02.0f}:00" for number in clocks]
+    day, parts = "2000-01-01", [_DURATION.fullmatch(str(clock)) for clock in clocks]
+    times = parse_dates(
+        ["" if found else f"{day} {clock}" for clock, found in zip(clocks, parts, strict=True)], None, ""
+    )
+    seconds = (times.tz_localize(None) - pd.Timestamp(day)).total_seconds().to_numpy(copy=True)
+    for index, found in enumerate(parts):
+        if found:
+            seconds[index] = sum(
+                float(part) * unit for part, unit in zip(found.groups("0"), (_DAY, 3600, 60, 1), strict=True)
+            )
+    return pd.TimedeltaIndex((seconds * 1e6).round().astype("timedelta64[us]"))[codes]
 
 
 def _with_time_of_day(
@@ -133,7 +157,10 @@ def _with_time_of_day(
 ) -> tuple[pd.DataFrame, pd.Index]:
     """Join a column of dates to a column of clock times beside it."""
     for name, kind in zip(rest.columns, rest.dtypes, strict=True):
-        if not is_number(kind) and _holds_clock_times(rest[name]) and days.dropna().is_normalized:
+        is_clock = (
+            _holds_hhmm(rest[name]) and days.has_duplicates if is_number(kind) else _holds_clock_times(rest[name])
+        )
+        if is_clock and days.dropna().is_normalized:
             times = in_timezone(days.tz_localize(None) + _since_midnight(rest[name]), options.timezone or days.tz)
             return rest.drop(columns=[name]), times.rename(days.name)
     return rest, days
@@ -148,9 +175,11 @@ def _from_clock_times(column: pd.Series) -> pd.Index:
 def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
     """Unix times and dates such as 202401 or 2024013123 become timestamps. Other numbers stay as they are."""
     low, high = column.min(), column.max()
+    if max(-low, high) > _LARGEST:
+        raise InputError(f"column {column.name!r} has times beyond ±{_LARGEST:g}; name another with --time")
     digits = len(f"{high:.0f}")
-    years = low / 10 ** (digits - 4), high / 10 ** (digits - 4)
-    if digits in range(6, 15, 2) and years[0] >= (1500 if digits == 8 else 1900) and years[1] < 2200:
+    year = 10 ** (digits - 4)
+    if digits in range(6, 15, 2) and low >= (1500 if digits == 8 else 1900) * year and high < 2200 * year:
         codes, numbers = pd.factorize(column)
         layout = "%Y%m%d%H%M%S"[: digits - 2]
         dates = pd.to_datetime([f"{number:.15g}" for number in numbers], format=layout, errors="coerce")

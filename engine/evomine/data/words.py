@@ -22,6 +22,7 @@ Column = np.ndarray | pd.Index | pd.api.extensions.ExtensionArray
 
 # A column of numbers or dates may hold this share of stray words, which become missing.
 _STRAY_SHARE = 0.05
+_CODE_NAME = re.compile(r"(.*[\W_])?(id|no|key|code|zip|site|station|label|class)|.*[a-z](?-i:Id|ID)", re.I)
 _SAMPLE = 48
 _SAMPLED_COLUMNS = 40
 
@@ -38,10 +39,7 @@ class WordReader:
         self.table_sample = [word.strip() for words in spread for word in _sample(words) if word]
 
     def read(self, name: str, words: Words) -> Column:
-        words = words.fill_null("") if words.null_count else words
-        if self.reading.date_format is None and (clean := self._read_if_clean(words)) is not None:
-            return clean
-        words = pc.utf8_trim_whitespace(words)
+        words = pc.utf8_trim_whitespace(words.fill_null("") if words.null_count else words)
         sample = self._present_sample(words)
         if not sample:
             distinct = set(words.unique().to_pylist()) - MISSING_LABELS - set(self.reading.na_words)
@@ -53,8 +51,10 @@ class WordReader:
             return self._numbers(name, words, sample)
         return self._text(words)
 
-    def _read_if_clean(self, words: Words) -> Column | None:
+    def read_if_clean(self, name: str, words: Words) -> Column | None:
         """Most columns are plain numbers or ISO dates throughout, and need no closer look."""
+        if self.reading.date_format is not None or words.null_count or _CODE_NAME.fullmatch(name):
+            return None
         if not PLAIN.match(words[0].as_py()):
             return None if self.reading.na_words else iso_dates(words)
         if self._points_are_decimal:
@@ -75,10 +75,20 @@ class WordReader:
         return layout not in (None, SERIAL) and parse_dates(sample, layout, "").notna().mean() > 0.5
 
     def _text(self, words: Words) -> Column:
-        labels = pa.array([*MISSING_LABELS, *self.reading.na_words])
-        return pc.if_else(pc.is_in(words, labels), None, words).to_pandas().array
+        distinct = words.unique()
+        codes = [word for word in distinct[:_SAMPLE].to_pylist() if word]
+        are_countries = len(codes) > 1 and all(len(word) == 2 and word.isalpha() and word.isupper() for word in codes)
+        labels = pa.array([*(MISSING_LABELS - {"NA"} if are_countries else MISSING_LABELS), *self.reading.na_words])
+        if not pc.all(pc.string_is_ascii(distinct)).as_py():  # an accent may be part of its letter, or follow it
+            composed = pa.array([normalize("NFC", word) for word in distinct.to_pylist()])
+            words = composed.take(pc.index_in(words, distinct))
+        if pc.any(pc.is_in(distinct, labels)).as_py():
+            words = pc.if_else(pc.is_in(words, labels), None, words)
+        return words.to_pandas().array
 
     def _dates(self, name: str, words: Words) -> Column:
+        if self.reading.date_format is None and not self.reading.na_words and (dates := iso_dates(words)) is not None:
+            return dates
         codes, distinct = _distinct(words)
         # A format that is meant for another column of the table leaves this one to be read by itself.
         layout = self.reading.date_format
@@ -97,11 +107,14 @@ class WordReader:
         if len(odd := np.flatnonzero(~np.isfinite(numbers))):
             codes, distinct = _distinct(words.take(odd))
             parsed = parse_numbers(["" if word.lower() in self.absent else word for word in distinct], mark, name)
+            unread = {word.lower() for word, number in zip(distinct, parsed, strict=True) if np.isnan(number)}
+            if _CODE_NAME.fullmatch(name) and unread - self.absent:  # such as 1, 2, 2b
+                return self._text(words)
             if stray := self._too_stray(distinct, np.isnan(parsed), np.bincount(codes), len(words)):
                 notify(f"column {name!r} is read as text because of {stray!r}; if that means missing, pass it to --na")
                 return self._text(words)
             numbers[odd] = parsed[codes]
-        return self._text(words) if _are_long_codes(name, words, numbers) else numbers
+        return self._text(words) if _are_codes(name, words, numbers) else numbers
 
     def _undecided_mark(self, name: str, words: Words) -> str:
         """For a column whose sample reads either way: the rest of it decides, or else the rest of the table."""
@@ -138,14 +151,17 @@ class WordReader:
         return None
 
 
-def _are_long_codes(name: str, words: Words, numbers: np.ndarray) -> bool:
-    """Identifiers with more digits than a float keeps, which as numbers could run together."""
-    if not (np.abs(numbers) >= 2**53).any() or re.search(r"time|date|epoch|unix|^ts?\b", name, re.I):
+def _are_codes(name: str, words: Words, numbers: np.ndarray) -> bool:
+    """Identifiers that could run together as numbers: with leading zeros, or more digits than a float keeps."""
+    is_long = bool((np.abs(numbers) >= 2**53).any()) and not re.search(r"time|date|epoch|unix|^ts?\b", name, re.I)
+    if not (is_long or _CODE_NAME.fullmatch(name)):
         return False
     codes = words.filter(np.isfinite(numbers))
-    return pc.all(pc.ascii_is_decimal(codes)).as_py() and (
-        bool(re.search(r"(id|key|code|no)$", name, re.I)) or len(codes.unique()) > pd.Series(numbers).nunique()
-    )
+    if not len(codes) or not pc.all(pc.ascii_is_decimal(codes)).as_py():
+        return False
+    if _CODE_NAME.fullmatch(name):
+        return is_long or any(len(code) > 1 and code[0] == "0" for code in codes.unique().to_pylist())
+    return len(codes.unique()) > pd.Series(numbers).nunique()
 
 
 def _sample(words: Words) -> list[str]:

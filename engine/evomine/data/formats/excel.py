@@ -11,10 +11,17 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells import Cells, tidied
+from evomine.data.cells import Cells, Heading, tidied
 from evomine.data.files import check_bytes, check_cells
 from evomine.data.header import Row, find_header
 from evomine.data.layout import TOP_ROWS
@@ -23,6 +30,7 @@ from evomine.data.options import Reading, listed
 
 MAX_CELLS = 10_000_000
 MAX_BYTES = 2**29
+_DAMAGE = (CalamineError, OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
@@ -34,7 +42,7 @@ def read_workbook(data: bytes, reading: Reading) -> Cells:
         rows = _merged_cells_filled(sheet)
     except BaseException as error:
         # A Rust panic is no Exception, and its class cannot be imported.
-        is_damage = isinstance(error, CalamineError | OSError | EOFError | zipfile.BadZipFile | zlib.error)
+        is_damage = isinstance(error, _DAMAGE) and not isinstance(error, InputError)
         if not is_damage and type(error).__name__ != "PanicException":
             raise
         raise InputError(f"the file cannot be read as a workbook: {error}") from None
@@ -51,7 +59,7 @@ def read_workbook(data: bytes, reading: Reading) -> Cells:
     spell = _spelled_with_no_mark if has_commas else _spelled
     columns = [pa.array(list(map(spell, column)), pa.string()) for column in zip(*body, strict=True)]
     skipped = [row for number, row in enumerate(top[:first]) if number != header]
-    return tidied(columns, None if header is None else top[header].cells, skipped, None)
+    return tidied(columns, Heading(None if header is None else top[header].cells, skipped))
 
 
 def _check_size(data: bytes) -> None:
@@ -78,9 +86,9 @@ def _choose_sheet(book: CalamineWorkbook, asked: str | int | None) -> CalamineSh
         matches += [name for position, name in enumerate(names) if str(position) == str(asked)]
         if not matches:
             raise InputError(f"there is no sheet {asked!r}; the sheets are {listed(names)}")
-        return book.get_sheet_by_name(matches[0])
+        return _sheet(book, matches[0])
     sheets = [
-        book.get_sheet_by_name(about.name)
+        _sheet(book, about.name)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]
@@ -94,13 +102,20 @@ def _choose_sheet(book: CalamineWorkbook, asked: str | int | None) -> CalamineSh
     return chosen
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # .ods
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _merged_cells_filled(sheet: CalamineSheet) -> list[list[Any]]:
     """A cell that is merged down a column, such as a site's name, holds for each of its rows."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     with suppress(CalamineError):  # .ods files do not tell
         for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
             for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0] if rows else ()) else ():
-                row[left] = rows[top][left]
+                row[left] = rows[top][left] if any(cell != "" for cell in row) else ""
     margin = sheet.start[1] if sheet.start else 0
     return [row[margin:] for row in rows] if margin else rows
 

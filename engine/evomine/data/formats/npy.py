@@ -2,6 +2,7 @@
 
 import io
 import math
+import sys
 from tokenize import TokenError
 
 import numpy as np
@@ -59,6 +60,11 @@ def _load(data: bytes) -> np.ndarray:
 
 def _native(array: np.ndarray) -> np.ndarray:
     """pandas takes neither the other byte order nor bytes as text."""
+    if (
+        array.dtype.kind == "U"
+        and np.ascontiguousarray(array).view(array.dtype.byteorder + "u4").max() > sys.maxunicode
+    ):
+        raise InputError("the array's text is damaged")
     if array.dtype.kind == "S":
         return np.char.decode(array, errors="replace")
     return array.astype(float if array.dtype.kind == "f" else array.dtype.newbyteorder("="), copy=False)

@@ -16,6 +16,7 @@ from evomine.data.numbers import plain_numbers
 _OPENING = re.compile(
     r"(?:\s*+[#%].*+)*+\s*+@(?:relation|attribute|problemname|timestamps|univariate|classlabel)\s", re.I
 )
+_DATA = re.compile(r"\n@(?i:data)[ \t]*\n")
 _MISSING = pa.array(["?", "nan", "NaN", "NAN", "NA"])
 
 
@@ -30,7 +31,7 @@ class Tagged(NamedTuple):
 
 
 def is_tagged(text: str) -> bool:
-    return bool(_OPENING.match(text))
+    return bool(_OPENING.match(text) or _DATA.search(text, 0, 2**20))
 
 
 def split_tagged(text: str) -> Tagged:

@@ -1,11 +1,15 @@
 """What the RDB files of the U.S. Geological Survey add to tab-separated text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+import pandas as pd
 import pyarrow.compute as pc
 
+from evomine.base.errors import InputError
+from evomine.data.contents import Table
 from evomine.data.numbers import Words
 
 _WIDTHS = re.compile(r"\n(?:\d+[sdn]\t)+\d+[sdn]\n")
@@ -24,6 +28,16 @@ def sections(text: str) -> list[str]:
         starts.append(start)
     parts = [text[start:end] for start, end in pairwise([*starts, len(text)])]
     return [part for part in parts if not re.search(r"\t\d+[sdn]\s*\Z", part[-20:])] or [text]
+
+
+def joined(sites: list[Table]) -> Table:
+    times = [site.frame.dtypes.get("datetime") for site in sites]
+    frame = pd.concat([site.frame for site in sites], ignore_index=True)
+    if len(set(map(str, times))) > 1:
+        if not all(isinstance(kind, pd.DatetimeTZDtype) for kind in times):
+            raise InputError("the sites' datetime columns are not all of one kind")
+        frame["datetime"] = pd.to_datetime(frame["datetime"], utc=True)
+    return Table(frame, True, sum((site.missing for site in sites), Counter()))
 
 
 def is_widths(cells: list[str]) -> bool:
