@@ -8,6 +8,7 @@ from evomine.base.version import __version__
 
 if TYPE_CHECKING:
     from evomine import evolution, kernels
+    from evomine.batch.run import run_batch
     from evomine.classify.estimator import WPAAClassifier
     from evomine.data.labelled import read_collection
     from evomine.data.series import read_series
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
+    from evomine.report.survey import write_report
     from evomine.rules.mine import mine_rules
     from evomine.rules.result import Rules
     from evomine.rules.series import series_table
@@ -48,11 +50,13 @@ _HOMES = {
     "read_collection": "data.labelled",
     "read_series": "data.series",
     "read_table": "data.tables",
+    "run_batch": "batch.run",
     "segment": "trends.table",
     "series_table": "rules.series",
     "soft_dtw_matrix": "distance.matrix",
     "summarize": "summaries.summarize",
     "voting_experts": "patterns.voting",
+    "write_report": "report.survey",
 }
 __all__ = ["InputError", "Notice", "__version__", "evolution", "kernels", *_HOMES]
 

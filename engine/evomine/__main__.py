@@ -1,3 +1,3 @@
-from evomine.cli.app import main
+from evomine.cli.app import run_process
 
-main()
+run_process()

@@ -1,5 +1,6 @@
 """Choosing a device, and compiling for it, without changing any setting of the user's process."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +16,23 @@ WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
 ONE_CORE: dict[str, Any] = WIDE_VECTORS | {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
-def current_device() -> jax.Device:
+def usable_devices() -> list[jax.Device]:
+    """All local devices of the default kind, unless `jax.default_device` names one."""
     chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
-    return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
+    return [chosen] if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)
+
+
+def current_device() -> jax.Device:
+    return usable_devices()[0]
+
+
+def device_memory() -> float:
+    """In bytes: what JAX may use of an accelerator, or else all of the machine's."""
+    return (current_device().memory_stats() or {}).get("bytes_limit") or machine_memory()
+
+
+def machine_memory() -> float:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else math.inf
 
 
 def device_name() -> str:
@@ -29,14 +44,14 @@ def device_name() -> str:
 def using(device: str) -> Iterator[None]:
     """Run a block on "cpu", on "gpu", or on JAX's default device ("auto")."""
     check_choice("device", device, ("auto", "cpu", "gpu"))
-    if device == "auto":
+    if device in ("auto", current_device().platform):
         yield
         return
     try:
-        chosen = jax.local_devices(backend=device)[0]
+        jax.local_devices(backend=device)
     except RuntimeError:
         raise InputError(f"JAX finds no {device.upper()} here; for an NVIDIA card, install the 'gpu' extra") from None
-    with jax.default_device(chosen):
+    with jax.default_device(device):
         yield
 
 

@@ -3,7 +3,9 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,23 @@ class Notice(UserWarning):
     """Input was used, but not quite as given: values were missing, say, or a column was left out."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """Keeps a block's notices instead of raising them as warnings, whose filters all threads would share."""
+    token = _collected.set(notices := list[str]())
+    try:
+        yield notices
+    finally:
+        _collected.reset(token)
+
+
 def notify(message: str) -> None:
+    if (notices := _collected.get()) is not None:
+        notices.append(message)
+        return
     # Blame the first frame outside evomine, so that the warning points at the user's own line.
     package, frame, level = str(Path(__file__).parents[1]), sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):

@@ -1,12 +1,15 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from evomine.base.errors import InputError
+
+unfinished: set[Path] = set()  # temporary files now being written, for a process that must leave at once
 
 
 def check_writable(path: Path) -> None:
@@ -18,11 +21,29 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: the folder is read-only")
 
 
+def check_destination(out: Path | None, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
+    if out is None:
+        return
+    if out.exists() and any(path is not None and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"--out {out} would overwrite the input")
+    if out.suffix.lower() not in suffixes:
+        raise InputError(f"--out must end in {', '.join(suffixes)}; got {out}")
+    check_writable(out)
+
+
+def remove_unfinished(folder: Path) -> None:
+    """What a killed process left of its writing."""
+    for path in folder.iterdir():
+        if re.match(r"\.evomine-[0-9a-f]{32}", path.name):
+            path.unlink()
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yields a temporary path beside `path`, and moves it into place if the block succeeds."""
     target = path.resolve()
-    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    temporary = target.with_name(f".evomine-{uuid.uuid4().hex}{target.suffix}")
+    unfinished.add(temporary)
     try:
         yield temporary
         if target.exists():
@@ -30,3 +51,4 @@ def atomic_path(path: Path) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+        unfinished.discard(temporary)

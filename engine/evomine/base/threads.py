@@ -3,17 +3,34 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
-from evomine.base.devices import core_count, current_device
+import jax
+
+from evomine.base.devices import core_count, usable_devices
 
 T = TypeVar("T")
+
+_confined = ContextVar("confined", default=False)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a job that runs beside others, which keep the rest of the machine busy."""
+    token = _confined.set(True)
+    try:
+        yield
+    finally:
+        _confined.reset(token)
 
 
 def worker_count() -> int:
     """A compiled loop uses one core. On a GPU, a second thread prepares a job while the first waits."""
-    return core_count() if current_device().platform == "cpu" else 2
+    devices = usable_devices()
+    return 1 if _confined.get() else core_count() if devices[0].platform == "cpu" else 2 * len(devices)
 
 
 def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
@@ -23,11 +40,16 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
     if workers == 1 or len(opening) < 2:
         yield from (job() for job in chain(opening, waiting))
         return
-    pool = ThreadPoolExecutor(workers)
+    pool, device = ThreadPoolExecutor(workers), jax.config.jax_default_device  # type: ignore[attr-defined]
+
+    def as_in_this_thread(job: Callable[[], T]) -> T:
+        with jax.default_device(device):
+            return job()
+
     running: deque[Future[T]] = deque()
     try:
         for job in chain(opening, waiting):
-            running.append(pool.submit(job))
+            running.append(pool.submit(copy_context().run, as_in_this_thread, job))
             if len(running) > 2 * workers:
                 yield running.popleft().result()
         while running:

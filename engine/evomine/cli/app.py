@@ -10,7 +10,8 @@ import typer
 
 from evomine.base.errors import InputError, Notice
 from evomine.base.version import __version__
-from evomine.cli import classify, demo, dtw, patterns, predict, rules, summarize
+from evomine.cli import batch, classify, demo, doctor, dtw, patterns, predict, report, rules, running, summarize
+from evomine.cli.interrupts import INTERRUPTED, leave_at_once, watch_for_ctrl_c
 from evomine.cli.options import with_groups
 from evomine.display.escaping import printable
 
@@ -22,9 +23,12 @@ for command in (
     patterns.patterns,
     rules.rules,
     dtw.dtw,
+    report.report,
     demo.demo,
+    doctor.doctor,
 ):
     app.command()(with_groups(command))
+app.add_typer(batch.app, name="batch")
 
 
 def _print_version(asked: bool) -> None:
@@ -46,6 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="replace")
     if re.search(r"--device[ =]cpu", " ".join(arguments or sys.argv)):
         os.environ.setdefault("JAX_PLATFORMS", "cpu")  # or JAX would claim most of a GPU's memory, and never use it
+    running.arguments.set(sys.argv[1:] if arguments is None else arguments)
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
         warnings.showwarning = _show_warning
@@ -54,6 +59,19 @@ def main(arguments: list[str] | None = None) -> None:
         except (InputError, OSError, MemoryError) as error:
             _say("error", error)
             sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def run_process() -> None:
+    """`main`, as the owner of its process."""
+    watch_for_ctrl_c()
+    try:
+        main()
+    except KeyboardInterrupt:
+        leave_at_once()
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            leave_at_once()
+        raise
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:

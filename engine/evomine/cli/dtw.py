@@ -3,10 +3,9 @@ from typing import Annotated
 
 import typer
 
-import evomine as em
-from evomine.base.errors import check_profile
-from evomine.cli.options import Engine, LabelColumn, Output, Selection, given
-from evomine.cli.running import cache_compilations, check_destination, show
+from evomine.base.saving import check_destination
+from evomine.cli.options import Engine, LabelColumn, Output, Scheduler, Selection, given
+from evomine.cli.running import cache_compilations, show
 
 
 def dtw(
@@ -18,21 +17,17 @@ def dtw(
     gamma: Annotated[float | None, typer.Option(help="Compute soft-DTW, with this smoothing.")] = None,
     divergence: Annotated[bool, typer.Option("--divergence", help="Compute the soft-DTW divergence.")] = False,
     normalize: Annotated[str, typer.Option(help="none, offset or z.")] = "none",
+    scheduler: Scheduler = None,
     label_column: LabelColumn = None,
     reading: Selection,
     engine: Engine,
     output: Output,
 ) -> None:
     """Compute the DTW distance between every two series, and save it with --out M.npy."""
-    from evomine.distance.result import MatrixSummary
+    from evomine.distance.result import matrix_of_files
 
-    check_profile(engine.profile)
-    check_destination(output.out, [".npy"], [file, other])
+    check_destination(output.out, [".npy"], files := [path for path in (file, other) if path])
     cache_compilations()
-    sets = [
-        em.read_collection(path, label_column=label_column, **reading.chosen()).series for path in (file, other) if path
-    ]
-    settings = given(radius=radius, itakura=itakura, gamma=gamma, divergence=divergence or None, normalize=normalize)
-    measure = em.soft_dtw_matrix if gamma is not None or divergence else em.dtw_matrix
-    matrix = measure(*sets, out=output.out, device=engine.device, progress=True, **settings)
-    show(MatrixSummary.of(matrix, other is None, output.out, engine.seed, engine.device, settings), output.json)
+    options = given(radius=radius, itakura=itakura, gamma=gamma, divergence=divergence, normalize=normalize)
+    options |= given(out=output.out, scheduler=scheduler, label_column=label_column)
+    show(matrix_of_files(*files, progress=True, **options, **reading.chosen(), **engine.chosen()), output.json)

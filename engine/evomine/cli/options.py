@@ -17,6 +17,9 @@ File = Annotated[
 ]
 Population = Annotated[int | None, typer.Option(help="Candidates in each generation.", rich_help_panel="Search")]
 Generations = Annotated[int | None, typer.Option(help="How long to search.", rich_help_panel="Search")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.", rich_help_panel="Output")]
+Device = Annotated[str, typer.Option(help="auto, cpu or gpu.", rich_help_panel="Search")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Send the work to this dask cluster.")]
 LabelColumn = Annotated[
     str | None, typer.Option(help="The labels' column: a name, a position from 0, or none.", rich_help_panel="Reading")
 ]
@@ -36,15 +39,17 @@ class Group:
 
 @dataclass
 class Output(Group):
-    json: Annotated[bool, _option("Output", "Print JSON instead of a table.", "--json")] = False
-    out: Annotated[Path | None, _option("Output", "Also write the result to this file.")] = None
+    json: AsJson = False
+    out: Annotated[
+        Path | None, _option("Output", "Also write the result to a .csv, .parquet, .json or .html file.")
+    ] = None
 
 
 @dataclass
 class Engine(Group):
     profile: Annotated[str, _option("Search", "default or paper.")] = "default"
     seed: Annotated[int, _option("Search", "The same seed repeats a result.")] = 0
-    device: Annotated[str, _option("Search", "auto, cpu or gpu.")] = "auto"
+    device: Device = "auto"
 
 
 @dataclass

@@ -3,13 +3,16 @@
 import hashlib
 import os
 import platform
-from collections.abc import Callable, Iterable, Sequence
+import re
+import shlex
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evomine.base.errors import InputError
-from evomine.base.saving import check_writable
+from evomine.base.errors import collecting_notices, notify
+from evomine.base.saving import check_destination
 from evomine.cli.options import Output
 
 if TYPE_CHECKING:
@@ -17,32 +20,44 @@ if TYPE_CHECKING:
 
 _CACHE_BYTES = 2**28
 
+arguments: ContextVar[Sequence[str]] = ContextVar("arguments", default=())
 
-def present(compute: Callable[[], "Result"], output: Output, inputs: Iterable[Path | None]) -> None:
+
+def present(compute: Callable[[], "Result"], output: Output, inputs: Sequence[Path | None]) -> None:
     from evomine.display.export import TABLE_SUFFIXES, export
 
-    check_destination(output.out, TABLE_SUFFIXES, inputs)
+    check_destination(out := output.out, (*TABLE_SUFFIXES, ".html"), inputs)
     cache_compilations()
-    result = compute()
-    if output.out is not None:
-        export(result, output.out)
+    if out is not None and out.suffix.lower() == ".html":
+        from evomine.report.results_page import Section, write_results_page
+
+        with collecting_notices() as notices:
+            result = compute()
+        for notice in notices:
+            notify(notice)
+        write_results_page(out, [Section(result.heading, result)], filter(None, inputs), notices, command_line())
+    else:
+        result = compute()
+        if out is not None:
+            export(result, out)
     show(result, output.json)
+
+
+def command_line() -> str:
+    """With files by their names alone, since a page gets passed on."""
+    words = (re.fullmatch(r"(--[\w-]+=)?(.*)", word, re.DOTALL) for word in arguments.get())
+    short = ((w[1] or "") + (Path(w[2]).name if _is_path(w[2]) else w[2]) for w in words if w)
+    return shlex.join(["evomine", *short])
+
+
+def _is_path(word: str) -> bool:
+    return os.path.isfile(word) or (word.lower().endswith(".html") and os.path.isdir(os.path.dirname(word)))
 
 
 def show(result: "Result", as_json: bool) -> None:
     from evomine.display.export import json_text
 
     print(json_text(result) if as_json else result)
-
-
-def check_destination(out: Path | None, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
-    if out is None:
-        return
-    if out.exists() and any(path is not None and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"--out {out} would overwrite the input")
-    if out.suffix.lower() not in suffixes:
-        raise InputError(f"--out must end in {', '.join(suffixes)}; got {out}")
-    check_writable(out)
 
 
 def cache_compilations() -> None:

@@ -4,6 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from evomine.base.saving import atomic_path
 from evomine.display.escaping import spreadsheet_cell
 from evomine.display.result import Result, plain
@@ -21,7 +24,7 @@ def export(result: Result, path: Path) -> None:
         if path.suffix.lower() == ".json":
             temporary.write_text(json_text(result) + "\n", encoding="utf-8")
             return
-        table = result.table.map(_flat)
+        table = flat_table(result.table)
         if path.suffix.lower() == ".parquet":
             table.to_parquet(temporary, index=False)
         else:
@@ -29,5 +32,10 @@ def export(result: Result, path: Path) -> None:
             table.map(spreadsheet_cell).to_csv(temporary, index=False, encoding="utf-8-sig")
 
 
+def flat_table(table: pd.DataFrame) -> pd.DataFrame:
+    nested = [name for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)]
+    return table.assign(**{name: table[name].map(_flat) for name in nested if isinstance(name, str)})
+
+
 def _flat(cell: Any) -> Any:
-    return json.dumps(plain(cell), ensure_ascii=False) if isinstance(cell, list | dict) else cell
+    return json.dumps(plain(cell), ensure_ascii=False) if isinstance(cell, list | tuple | dict | np.ndarray) else cell

@@ -7,7 +7,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,7 @@ class Run:
 class Result(ABC):
     table: pd.DataFrame
     run: Run
+    heading: ClassVar[str] = "Findings"
 
     @abstractmethod
     def _blocks(self) -> list[str | pd.DataFrame]:
@@ -46,6 +47,10 @@ class Result(ABC):
     @abstractmethod
     def plot(self) -> "Figure":
         """The one picture that a person should see first."""
+
+    def findings(self) -> list[str]:
+        """The gist, in plain sentences."""
+        return [block for block in self._blocks() if isinstance(block, str)][:1]
 
     def figures(self) -> dict[str, "Figure"]:
         """The pictures for a report, by caption."""

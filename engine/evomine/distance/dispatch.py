@@ -1,7 +1,8 @@
-"""Runs tiles on the device, several at a time."""
+"""Runs tiles on the local devices in turn, several at a time."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import cycle
 from typing import Any
 
 import jax
@@ -9,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from evomine.base.buckets import pad_to
-from evomine.base.devices import ONE_CORE, current_device
+from evomine.base.devices import ONE_CORE, usable_devices
 from evomine.base.progress import progress_bar
 from evomine.base.threads import in_threads, worker_count
 from evomine.data.collection import Collection
@@ -33,7 +34,8 @@ def run_tiles(
     """Each tile with what a matrix kernel gives for it, in a fixed order. Only a few are held at once."""
     scalars = {name: np.asarray(value) for name, value in settings.items() if value is not None}
     kinds = tuple((name, value.dtype) for name, value in scalars.items())
-    program_for = partial(_program, kernel, X.channels, check_normalize(normalize), kinds, current_device())
+    program_for = partial(_program, kernel, X.channels, check_normalize(normalize), kinds)
+    devices = cycle(usable_devices())
 
     def compute(program: Any, tile: Tile) -> tuple[Tile, Any]:
         xs, x_lengths = X.padded(tile.rows, tile.shape.rows, tile.shape.x_length)
@@ -49,11 +51,11 @@ def run_tiles(
 
     if len(X) == len(Y) == 1:
         tile = pair_tile(int(X.lengths[0]), int(Y.lengths[0]))
-        yield compute(program_for(tile.shape), tile)
+        yield compute(program_for(next(devices), tile.shape), tile)
         return
     even = scalars.keys() <= {"radius"} and fills_rows(Y.lengths, Y.channels, part)
     tiles = partial(plan_tiles, X.lengths, Y.lengths, part, even=even)
-    jobs = (partial(compute, program_for(tile.shape), tile) for tile in tiles())
+    jobs = (partial(compute, program_for(next(devices), tile.shape), tile) for tile in tiles())
     total = sum(tile.cells for tile in tiles()) if progress else 0
     with progress_bar("Warping", total, show=progress) as advance:
         for tile, blocks in in_threads(jobs, worker_count()):

@@ -1,5 +1,6 @@
 """Matrices of hard and soft DTW."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from jaxtyping import Float64
 from evomine.base.devices import using
 from evomine.base.errors import check_number
 from evomine.data.collection import Collection
+from evomine.distance.blocks import fill_on_cluster
 from evomine.distance.dispatch import Kernel, run_tiles
 from evomine.distance.inputs import checked_region, two_sets
 from evomine.distance.storage import Destination, Matrix, stored
@@ -27,22 +29,24 @@ def dtw_matrix(
     out: Destination = None,
     device: str = "auto",
     progress: bool = False,
+    scheduler: Any = None,
 ) -> Matrix:
     """The DTW distance from each series of X to each of Y, or of X: the root of the least summed squared cost.
 
     A set is (series, time), (series, time, channels) or a list of unequal series. `radius` is an inclusive
     Sakoe-Chiba radius, widened by each pair's difference in length. `itakura` is the steepest slope of Itakura's
     parallelogram. `normalize` is "none", "offset" or "z". With `out`, the matrix streams to that .npy file and
-    comes back memory-mapped.
+    comes back memory-mapped. `scheduler`, a dask.distributed address or Client, sends the work to that cluster.
 
     >>> dtw_matrix([[0, 1, 2], [0, 0, 1, 2], [0, 1, 4]])[0]
     array([0., 0., 2.])
     """
     xs, ys = two_sets(X, Y)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
+    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, _fill)
     with using(device):
         return stored(
-            (len(xs), len(ys)), out, lambda matrix: _fill(matrix, kernels.dtw_matrix, xs, ys, "off-diagonal", options)
+            (len(xs), len(ys)), out, lambda matrix: compute(matrix, kernels.dtw_matrix, xs, ys, "off-diagonal", options)
         )
 
 
@@ -58,6 +62,7 @@ def soft_dtw_matrix(
     out: Destination = None,
     device: str = "auto",
     progress: bool = False,
+    scheduler: Any = None,
 ) -> Matrix:
     """Soft-DTW (Cuturi and Blondel, 2017), which is signed and has no root.
 
@@ -66,10 +71,11 @@ def soft_dtw_matrix(
     """
     xs, ys = two_sets(X, Y)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
+    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, _fill)
     options["gamma"] = check_number("gamma", gamma, 0, above=True)
 
     def fill(matrix: Matrix) -> None:
-        _fill(matrix, kernels.soft_dtw_matrix, xs, ys, "triangle", options)
+        compute(matrix, kernels.soft_dtw_matrix, xs, ys, "triangle", options)
         if divergence:
             x_own, y_own = (matrix.diagonal().copy(),) * 2 if ys is xs else (_own_costs(s, options) for s in (xs, ys))
             for row, own in zip(matrix, x_own, strict=True):

@@ -1,6 +1,5 @@
 """Where a large matrix goes: into memory or into a file, if it fits."""
 
-import math
 import os
 import shutil
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float64
 
+from evomine.base.devices import machine_memory
 from evomine.base.errors import InputError
 from evomine.base.saving import atomic_path, check_writable
 
@@ -19,7 +19,7 @@ _NEAREST = "dtw_nearest finds each series' neighbours without it"
 
 
 def check_memory(what: str, size: float, alternative: str) -> None:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else math.inf
+    memory = machine_memory()
     if size > 0.9 * memory:
         raise InputError(
             f"{what} needs {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB; {alternative}"

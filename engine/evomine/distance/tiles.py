@@ -1,5 +1,6 @@
 """Cuts a matrix of pairs into tiles of a few fixed shapes, each of series of like length."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from jaxtyping import Int
 
 from evomine.base.buckets import bucket
-from evomine.base.devices import core_count, current_device
+from evomine.base.devices import core_count, current_device, device_memory, usable_devices
 from evomine_kernels.dtw.rows import LANES, suits_rows
 
 # Of a set against itself: each unordered pair once, those of two different series, or each series with itself.
@@ -19,6 +20,7 @@ _CPU_CELLS, _GPU_CELLS = 2**28, 2**38
 _LEAST_CELLS = 2**24
 _SMALL_JOB_SAMPLES = 2**24
 _CPU_SAMPLES, _GPU_SAMPLES = 2**14, 2**19
+_GPU_BYTES_A_PAIR = 256  # its scale and its result, in each of the tiles that are under way
 _SHORT, _LONG = 512, 8192
 
 
@@ -41,8 +43,11 @@ class Tile(NamedTuple):
 def plan_tiles(x_lengths: Members, y_lengths: Members, part: Part = "all", *, even: bool = False) -> Iterator[Tile]:
     longest = _length_bucket(int(max(x_lengths.max(), y_lengths.max())))
     on_cpu = current_device().platform == "cpu"
-    share = float(x_lengths.sum()) * float(y_lengths.sum()) / (8 * core_count())
-    budget = min(_CPU_CELLS, max(_LEAST_CELLS, share)) if on_cpu else _GPU_CELLS
+    cells = float(x_lengths.sum()) * float(y_lengths.sum())
+    if on_cpu:
+        budget = min(_CPU_CELLS, max(_LEAST_CELLS, cells / (8 * core_count())))
+    else:
+        budget = min(_GPU_CELLS, max(_GPU_CELLS / 16, cells / len(usable_devices())))
     # A small job is padded to its longest series, which costs less than compiling for a second length.
     least = longest if len(x_lengths) * len(y_lengths) * longest <= _SMALL_JOB_SAMPLES else 1
     if not on_cpu:  # the fused kernel never touches padding
@@ -98,8 +103,9 @@ def _shape(x_count: int, y_count: int, x_bucket: int, y_bucket: int, on_cpu: boo
     length = max(x_bucket, y_bucket)
     x_length, y_length = (_SHORT if own <= _SHORT and length >= _LONG else length for own in (x_bucket, y_bucket))
     if not on_cpu:
+        most = bucket(math.isqrt(int(device_memory()) // _GPU_BYTES_A_PAIR) // 2)
         rows, columns = (
-            min(max(1, _GPU_SAMPLES // size), bucket(count, smallest=128))
+            min(max(1, _GPU_SAMPLES // size), bucket(count, smallest=128), most)
             for size, count in ((x_length, x_count), (y_length, y_count))
         )
         return TileShape(rows, columns, x_length, y_length)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -11,8 +12,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from evomine.base.devices import WIDE_VECTORS
 from evomine.base.errors import InputError, check_integer, check_seed
+from evomine.base.programs import Program
 from evomine.base.progress import progress_bar
 from evomine.evolution.algorithm import AbstractAlgorithm, Population, State, Step, check_suited
 from evomine.evolution.selection import worst_if_not_finite
@@ -148,11 +149,11 @@ def _best_of(members: Population) -> Population:
     return members.take(members.fitness.reshape(len(members.fitness), -1)[:, 0].argmin()[None])
 
 
-_start = eqx.filter_jit(_Search.start)
-_advance = eqx.filter_jit(_Search.advance, compiler_options=WIDE_VECTORS)  # type: ignore[call-overload]
+_start = Program(_Search.start, {})  # options would keep it from running under the user's jit
+_advance = Program(_Search.advance)
 
 
-@eqx.filter_jit
+@partial(Program, options={})
 def _finish(space: AbstractSpace, carry: _Carry) -> tuple[Array, Array, Array, Array]:
     last = carry.state.population
     return space.decode(carry.best.genomes[0]), carry.best.fitness[0], space.decode(last.genomes), last.fitness

@@ -1,0 +1,34 @@
+"""Reaching a dask.distributed cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from evomine.base.errors import InputError
+
+_SECONDS_TO_CONNECT = 15
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A Client for an address such as tcp://host:8786. The user's own Client is passed through, and left open."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("a scheduler needs dask.distributed: install evomine with its 'cluster' extra") from None
+    if isinstance(scheduler, Client):
+        yield scheduler
+        return
+    if not scheduler:  # dask would start a cluster of its own
+        raise InputError("the scheduler's address is empty")
+    try:
+        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"cannot reach a dask scheduler at {scheduler}: {error}") from None
+    with client:
+        yield client
+
+
+def tasks_at_once(client: Any) -> int:
+    """Enough that each of the workers now present has its next task waiting."""
+    return 2 * max(1, sum(client.nthreads().values()))

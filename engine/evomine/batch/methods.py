@@ -1,0 +1,55 @@
+"""What a job of each method runs, and which settings and tables it has."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+import evomine as em
+from evomine.data.options import Reading, SeriesOptions
+from evomine.display.result import Result
+
+_NOT_SETTINGS = {"device", "progress", "scheduler", "out", "random_state"}
+
+
+class Method(NamedTuple):
+    run: Callable[..., Result]
+    documented_by: Callable[[], list[Callable[..., Any]]]  # whose keyword parameters are its settings
+    more_tables: tuple[str, ...] = ()
+    long_series: bool = False
+
+    def setting_names(self) -> set[str]:
+        parameters = (p for source in self.documented_by() for p in inspect.signature(source).parameters.values())
+        named = {p.name for p in parameters if p.default is not p.empty and p.name.islower()}
+        return (named | {field.name for field in fields(Reading)} | {"seed", "profile"}) - _NOT_SETTINGS
+
+
+def _classify(*files: Any, **settings: Any) -> Result:
+    from evomine.classify.from_files import classify_files
+
+    return classify_files(*files, **settings)
+
+
+def _dtw(data: Any, **settings: Any) -> Result:
+    from evomine.distance.result import matrix_of_files
+
+    return matrix_of_files(data, **settings)
+
+
+METHODS = {
+    "summarize": Method(
+        lambda data, **settings: em.summarize(data, **settings),
+        lambda: [em.summarize, SeriesOptions],
+        ("segments",),
+        long_series=True,
+    ),
+    "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
+    "patterns": Method(
+        lambda data, **settings: em.find_patterns(data, **settings),
+        lambda: [em.find_patterns, SeriesOptions],
+        ("occurrences",),
+        long_series=True,
+    ),
+    "rules": Method(lambda data, **settings: em.mine_rules(data, **settings), lambda: [em.mine_rules, SeriesOptions]),
+    "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection]),
+}

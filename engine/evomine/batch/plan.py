@@ -1,0 +1,108 @@
+"""A batch's jobs: each source at each point of the grid, under a key that changes with whatever decides its result."""
+
+import difflib
+import hashlib
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evomine.base.errors import InputError, check_choice, check_profile, check_seed
+from evomine.base.version import __version__
+from evomine.batch.methods import METHODS
+from evomine.batch.sources import Source, digest_of, find_sources
+from evomine.data.options import Reading, SeriesOptions, as_list, listed
+
+MAX_JOBS = 10_000_000
+# The command line's names for repeated options, and the other name of the seed.
+_ALIASES = {"column": "columns", "target": "targets", "objective": "objectives", "random_state": "seed"}
+_FILE_SETTINGS = ("vocabulary",)
+
+
+class Job(NamedTuple):
+    key: str
+    source: Source
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: str
+    sources: list[Source]
+    settings: dict[str, Any]
+    grid: dict[str, list[Any]]
+
+    @staticmethod
+    def of(method: str, inputs: Any, settings: dict[str, Any], grid: Any, out: Path) -> "Plan":
+        check_choice("method", method, METHODS)
+        if not isinstance(grid, Mapping | None):
+            raise InputError(f"grid must map each setting's name to its values; got {grid!r}")
+        grid = {str(name): as_list(values) for name, values in (grid or {}).items()}
+        settings = {_setting(method, name): value for name, value in settings.items() if value is not None}
+        for name, values in grid.items():
+            if not values:
+                raise InputError(f"the grid has no values for {name!r}")
+            if _setting(method, name) in ("id", "time", *(field.name for field in fields(Reading))):
+                raise InputError(f"{name!r} says how to read the inputs, so it cannot vary in a grid")
+        _check_size(math.prod(map(len, grid.values())))
+        plan = Plan(method, [], settings, grid)
+        for point in plan.points:
+            _check_shared(point)
+        plan.sources.extend(find_sources(method, inputs, settings, out))
+        _check_size(len(plan))
+        return plan
+
+    def __len__(self) -> int:
+        return len(self.sources) * len(self.points)
+
+    @cached_property
+    def points(self) -> list[dict[str, Any]]:
+        """All the settings at each point of the grid."""
+        names = [_setting(self.method, name) for name in self.grid]
+        points = [self.settings | dict(zip(names, values, strict=True)) for values in product(*self.grid.values())]
+        return [{name: _located(name, value) for name, value in point.items()} for point in points]
+
+    @cached_property
+    def _fingerprints(self) -> list[str]:
+        defaults = {"seed": 0, "profile": "default"}
+        return [
+            json.dumps(defaults | p, sort_keys=True, default=lambda value: digest_of((value,))) for p in self.points
+        ]
+
+    def jobs(self) -> Iterator[Job]:
+        """Made as they are needed, sources outermost."""
+        for source in self.sources:
+            names = [data.name for data in source.inputs if isinstance(data, Path)]  # they say how a file is read
+            identity = json.dumps([__version__, self.method, names, source.digest, source.id])
+            for point, fingerprint in zip(self.points, self._fingerprints, strict=True):
+                yield Job(hashlib.sha256((identity + fingerprint).encode()).hexdigest()[:32], source, point)
+
+
+def _setting(method: str, name: str) -> str:
+    known, spelled = METHODS[method].setting_names(), name.replace("-", "_")
+    if (spelled := _ALIASES.get(spelled, spelled)) not in known:
+        near = difflib.get_close_matches(spelled, known, 1)
+        hint = f"did you mean {near[0]!r}?" if near else f"it has {listed(sorted(known), 40)}"
+        raise InputError(f"{method} has no setting {name!r}; {hint}")
+    return spelled
+
+
+def _located(name: str, value: Any) -> Any:
+    """As a Path, a file that a setting names enters a job's key by its contents."""
+    return Path(value).absolute() if name in _FILE_SETTINGS and isinstance(value, str | os.PathLike) else value
+
+
+def _check_shared(settings: dict[str, Any]) -> None:
+    check_seed(settings.get("seed", 0))
+    check_profile(settings.get("profile", "default"))
+    SeriesOptions(**{field.name: settings[field.name] for field in fields(SeriesOptions) if field.name in settings})
+
+
+def _check_size(jobs: int) -> None:
+    if jobs > MAX_JOBS:
+        raise InputError(f"the batch has {jobs:,} jobs, and the limit is {MAX_JOBS:,}; split it among several folders")

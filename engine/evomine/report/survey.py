@@ -1,0 +1,136 @@
+"""`em.write_report`: summaries, patterns and rules of one table, or any finished result, as a page."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from evomine.base.devices import device_name, using
+from evomine.base.errors import InputError, check_profile, check_seed, collecting_notices, notify
+from evomine.base.saving import check_destination
+from evomine.data.long_series import LongSeries
+from evomine.data.options import Reading, SeriesOptions, given
+from evomine.data.series import all_series
+from evomine.data.tables import as_table
+from evomine.display.result import Result, Run
+from evomine.patterns.find import find_patterns
+from evomine.report.results_page import Section, write_results_page
+from evomine.rules.mine import mine_rules
+from evomine.summaries.summarize import summarize
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_SERIES = 8
+_ORDERLY_AUTOCORRELATION = 0.6
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report(Result):
+    sections: Sequence[Section]
+    path: Path
+    run: Run
+
+    @property
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
+        rows = [(section.heading, finding) for section in self.sections for finding in section.findings()]
+        return pd.DataFrame(rows, columns=["part", "finding"])
+
+    def plot(self) -> "Figure":
+        return next(section.result for section in self.sections if section.result is not None).plot()
+
+    def _fields(self) -> dict[str, Any]:
+        parts = {s.heading: {"skipped": s.why_not} if s.result is None else s.result.to_dict() for s in self.sections}
+        return {"out": self.path, "parts": parts}
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        lines = [line for s in self.sections for line in (s.heading, *(f"  {text}" for text in s.findings()), "")]
+        return [*lines, f"The page is {self.path}"]
+
+
+def write_report(
+    data: Any,
+    out: str | os.PathLike[str],
+    *,
+    profile: str = "default",
+    seed: int = 0,
+    device: str = "auto",
+    progress: bool = False,
+    command: str = "",
+    **options: Any,
+) -> Report:
+    """Write one self-contained .html page of a result, or of the summaries, patterns and rules of a table or a file.
+
+    A method that does not suit the data is left out, and the page says why. The options are those of `summarize`
+    that read and choose series. `command` is shown as the way to repeat it.
+    """
+    inputs = [Path(data)] if isinstance(data, str | os.PathLike) else []
+    check_destination(path := Path(out), [".html"], inputs)
+    if isinstance(data, Result):
+        write_results_page(path, sections := [Section(data.heading, data)], [], [], command)
+        return Report(sections, path, data.run)
+    engine = {"profile": check_profile(profile), "seed": check_seed(seed), "progress": progress}
+    with using(device):
+        with collecting_notices() as notices:
+            sections = _sections(data, chosen := SeriesOptions(**options), engine)
+        for notice in dict.fromkeys(notices):
+            notify(notice)
+        results = [section.result for section in sections if section.result is not None]
+        if not results:
+            raise InputError("; ".join(dict.fromkeys(section.why_not for section in sections)))
+        evaluations = sum(result.run.evaluations for result in results)
+        run = Run(seed, device_name(), {"profile": profile} | given(chosen), evaluations)
+    write_results_page(path, sections, inputs, notices, command)
+    return Report(sections, path, run)
+
+
+def _sections(data: Any, chosen: SeriesOptions, engine: dict[str, Any]) -> list[Section]:
+    table, options = as_table(data, chosen), given(chosen)
+    reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
+    try:
+        with collecting_notices() as notices:
+            series = all_series(table, chosen)
+    except InputError as error:
+        if options != reading:  # the user asked for series that are not there
+            raise
+        sections = [Section("Summaries and patterns", None, f"There is no series: {error}.")]
+    else:
+        sections = _of_series(table, series, notices, options, engine)
+    return [*sections, _attempt("Rules", partial(mine_rules, table, **engine, **reading))]
+
+
+def _of_series(
+    table: pd.DataFrame, series: list[LongSeries], notices: list[str], options: dict[str, Any], engine: dict[str, Any]
+) -> list[Section]:
+    if "columns" not in options and table.shape[1] > 1 and not any(map(_is_in_order, series)):
+        why = "The rows have no times and do not follow on from one another; --column takes one as a series anyway."
+        return [Section("Summaries and patterns", None, why)]
+    for notice in notices:
+        notify(notice)
+    names = [one.name for one in series[:_MOST_SERIES]]
+    if len(series) > _MOST_SERIES:
+        notify(f"only the first {_MOST_SERIES} of {len(series):,} series are described; --column chooses others")
+
+    def of(method: Callable[..., Result], columns: list[str]) -> Result:
+        with collecting_notices():  # they were given above
+            return method(table, **engine, **options | ({"columns": columns} if len(series) > 1 else {}))
+
+    patterns = [_attempt(f"Patterns in {name}", partial(of, find_patterns, [name])) for name in names]
+    return [_attempt("Summaries", partial(of, summarize, names)), *patterns]
+
+
+def _is_in_order(series: LongSeries) -> bool:
+    values = series.standardised - series.standardised.mean()
+    return series.unit != "rows" or bool(np.dot(values[1:], values[:-1]) > _ORDERLY_AUTOCORRELATION * values @ values)
+
+
+def _attempt(heading: str, method: Callable[[], Result]) -> Section:
+    try:
+        return Section(heading, method())
+    except InputError as error:
+        return Section(heading, None, f"Left out: {error}.")

@@ -1,0 +1,60 @@
+"""Real processes, really stopped."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+
+import evomine as em
+
+COMMAND = [sys.executable, "-m", "evomine", "batch", "summarize", "in", "--out", "out", "--profile", "paper"]
+COMMAND += ["--search", "exhaustive", "--grid", "seed=0..19"]
+SETTINGS = {"profile": "paper", "search": "exhaustive", "grid": {"seed": range(20)}}
+
+
+def finished():
+    with suppress(FileNotFoundError):
+        return json.loads(Path("out/manifest.json").read_text())["jobs"]["done"]
+    return 0
+
+
+def stopped_in_mid_run(sent, *more):
+    before = finished()
+    with subprocess.Popen([*COMMAND, *more], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        while finished() <= before or (more and not psutil.Process(process.pid).children()):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.01)
+        process.send_signal(sent)
+        # The pipes close only when its helpers have gone too.
+        return process.communicate(timeout=60)[1], process.returncode
+
+
+def test_a_batch_resumes_after_a_full_disk_a_kill_and_ctrl_c(files):
+    files(20)
+    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (200_000, 200_000))"
+    script = f"{limit}; from evomine.cli.app import main; main()"
+    full = subprocess.run([sys.executable, "-c", script, *COMMAND[3:]], capture_output=True, text=True)
+    assert full.returncode == 1
+    assert "evomine: error" in full.stderr
+    assert "Traceback" not in full.stderr
+
+    assert stopped_in_mid_run(signal.SIGKILL, "--workers", "2")[1] == -signal.SIGKILL
+    errors, status = stopped_in_mid_run(signal.SIGINT)
+    assert (status, "Traceback" in errors) == (130, False)
+
+    kept = finished()
+    resumed = em.run_batch("summarize", "in", out="out", workers=1, **SETTINGS)
+    assert 0 < kept <= resumed.skipped < 400
+    assert (resumed.done + resumed.skipped, resumed.failed) == (400, 0)
+    whole = em.run_batch("summarize", "in", out="whole", workers=1, **SETTINGS)
+    for name in ("results", "segments"):
+        pd.testing.assert_frame_equal(resumed[name], whole[name], check_exact=True)
+    assert os.listdir("out/results") == ["all.parquet"]
