@@ -39,7 +39,7 @@ def evomine(capsys, tmp_path, monkeypatch):
                 "summaries": "series text truth imprecision covering appropriateness front",
                 "segments": "series start end slope duration variability",
             },
-            "trends with",
+            "On weekday mornings",
         ),
         (
             "classify train.tsv test.tsv",
