@@ -1,4 +1,6 @@
+import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,98 +8,191 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
-from evomine.summaries.sentences import ALL_CODES, decode
-from evomine.summaries.vocabulary import QUANTIFIERS
 from reference import scorers as slow
 
 MEASURES = ["truth", "imprecision", "covering", "appropriateness"]
-SERIES = simulated.room_temperature()
+ROOM = simulated.room_temperature(days=42)
 
 
 @pytest.fixture(scope="module")
-def exact():
-    return em.summarize(SERIES, search="exhaustive")
+def room():
+    return em.summarize(ROOM)
 
 
-def test_eight_bits_hold_54_sentences():
-    sentences, valid = decode(ALL_CODES)
-    assert valid.sum() == len(np.unique(np.column_stack(sentences)[valid], axis=0)) == 54
+def said(result, pattern, series=None):
+    table = result.table if series is None else result.table[result.table["series"] == series]
+    return table[table["text"].map(lambda text: bool(re.search(pattern, text))).astype(bool)]
 
 
-def test_measures_and_fronts_equal_a_recount_from_the_segments(exact):
-    memberships, widths = {}, {}
-    for attribute, labels in exact.vocabularies["temperature"].items():
-        values = exact.segments[attribute]
-        for label, corners in labels.items():
-            memberships[label] = [slow.trapezoid(value, *corners) for value in values]
-            widths[label] = (min(corners[3], values.max()) - max(corners[0], values.min())) / np.ptp(values)
-    for row in exact.table.itertuples():
-        sentence = QUANTIFIERS[row.quantifier], [row.qualifier], [row.summariser]
-        expected = slow.summary_measures(*sentence, memberships, widths, np.ones(len(exact.segments)))
-        np.testing.assert_allclose([getattr(row, name) for name in MEASURES], expected, atol=1e-5)
-    np.testing.assert_array_equal(exact.table["front"], slow.pareto_ranks(-exact.table[MEASURES].to_numpy()) + 1)
-    assert exact.table["front"].is_monotonic_increasing
+def test_the_rooms_story_is_told(room):
+    assert len(said(room, r"^On weekday mornings, temperature is increasing .*\(30 of 30 mornings\)$")) == 1
+    assert len(said(room, r"^At weekends, temperature is low .*\(\d of 6 weekends\)$")) == 1
+    assert 6 <= len(room.table) <= 10
+    assert room.table["truth"].min() >= 0.7
+    assert not room.table.duplicated(["qualifier", "summariser"]).any()
+    assert "short: under " in str(room) or "low: under " in str(room)
+    assert em.summarize(ROOM, count=2).table["text"].tolist() == room.table["text"].tolist()[:2]
+    pd.testing.assert_frame_equal(room.segments, em.segment(ROOM))
 
 
-def test_nsga2_finds_the_exact_front(exact):
-    found = em.summarize(SERIES)
-    assert set(found.table.query("front == 1")["text"]) == set(exact.table.query("front == 1")["text"])
-    assert found.run.evaluations == 15 * 101
-    assert len(found.history) == 101
-    pd.testing.assert_frame_equal(em.summarize(SERIES, profile="paper").table, found.table)
+def test_a_calendar_sentence_equals_a_recount_from_the_samples(room):
+    (row,) = said(room, "^At weekends, temperature is low").itertuples()
+    low = ROOM.map(lambda value: slow.trapezoid(value, -99, -99, *room.vocabularies["temperature"]["level"]["low"][2:]))
+    weekend = ROOM.index.day_of_week >= 5
+    assert (row.share, row.otherwise) == pytest.approx((low[weekend].mean(), low[~weekend].mean()), abs=1e-4)
+    by_weekend = low[weekend].groupby(ROOM.index[weekend].isocalendar().week).mean()
+    assert (row.count, row.total, row.focus) == ((by_weekend > 0.5).sum(), 6, pytest.approx(2 / 7, abs=1e-4))
 
 
-def test_the_ga_finds_the_truest_sentence(exact):
-    found = em.summarize(SERIES, search="ga")
-    assert found.table["truth"].iloc[0] == found.history["best_truth"].iloc[-1] == exact.table["truth"].max()
-    assert found.table["truth"].is_monotonic_decreasing
-
-
-def test_a_planted_link_is_put_in_words(rng):
-    parts = [
-        np.linspace(0, 50, rng.integers(4, 8) * 2) if k % 2 else rng.normal(-20, 0.01, rng.integers(30, 60) * 2)
-        for k in range(60)
-    ]
-    labels = {
-        "duration": {"short": (0, 0, 20, 30), "average": (20, 30, 40, 50), "long": (40, 50, 200, 200)},
-        "variability": {"low": (0, 0, 1, 2), "moderate": (1, 2, 5, 10), "high": (5, 10, 99, 99)},
+@pytest.mark.parametrize("t_norm", slow.T_NORMS)
+def test_sentences_about_trends_equal_a_recount_from_the_segments(t_norm):
+    result = em.summarize(ROOM, t_norm=t_norm)
+    words, trends = result.vocabularies["temperature"], result.segments
+    degrees = {
+        name: [slow.trapezoid(value, *np.clip(corners, -1e9, 1e9)) for value in trends[attribute]]
+        for attribute in ("slope", "duration")
+        for name, corners in words[attribute].items()
     }
-    truth = em.summarize(np.concatenate(parts), max_error=1, vocabulary=labels).table.set_index("text")["truth"]
-    assert truth["Most long trends have low variability"] == truth["Most trends with high variability are short"] == 1
-    assert "Most long trends have high variability" not in truth
+    rows = result.fronts.query("kind == 'trends' and scale == 'fine' and quantifier == 'most'")
+    checked = set()
+    for row in rows.itertuples():
+        r, s = ([name for name in side.split(" and ") if name] for side in (row.qualifier, row.summariser))
+        if set(r + s) <= set(degrees):
+            weights = trends["duration"] if row.weighting == "duration" else np.ones(len(trends))
+            truth, _, covering, gap = slow.summary_measures(
+                (0.5, 0.65, 1, 1), r, s, degrees, dict.fromkeys(degrees, 1), weights, t_norm
+            )
+            assert (row.truth, row.covering, row.appropriateness) == pytest.approx((truth, covering, gap), abs=1e-4)
+            assert row.length == 2 * 0.5 ** len(s)
+            checked.add((row.weighting, len(r)))
+    assert {("count", 1), ("count", 2), ("duration", 1)} <= checked
 
 
-def test_each_column_is_a_series_and_a_dull_one_has_no_sentences():
-    result = em.summarize(pd.DataFrame({"a": SERIES, "ramp": np.arange(len(SERIES)) / 2, "b": -SERIES}))
-    assert result.table["series"].unique().tolist() == ["a", "b"]
-    assert result.segments["series"].unique().tolist() == ["a", "ramp", "b"]
-    assert "too few, or too alike" in str(result)
-    assert len(result.plot().axes) == 3
+def test_the_table_keeps_its_place_on_the_full_fronts(room):
+    keys = ["qualifier", "summariser", "quantifier", "scale", "weighting", *MEASURES, "front"]
+    assert len(room.table[keys].merge(room.fronts[keys].drop_duplicates())) == len(room.table)
+    assert sorted(room.first_front["text"]) == sorted(room.fronts.query("front == 1")["text"])
+    assert room.fronts["front"].is_monotonic_increasing
 
 
-def test_an_empty_result_keeps_its_columns():
-    result = em.summarize([1, 1, 1])
+def test_evidence_lists_the_trends_behind_a_sentence(room):
+    (row,) = said(room, "^On weekday mornings, temperature is increasing").itertuples()
+    trends = room.evidence(row.Index)
+    pd.testing.assert_frame_equal(trends, room.evidence(row.text))
+    assert (trends.loc[trends["supports"], "slope"] > 0).all()
+    time = trends["qualified"] * trends["duration"]
+    assert time.sum() == pytest.approx(30 * 6 * 3600)
+    assert np.average(trends["agreement"], weights=time) == pytest.approx(row.share, abs=1e-4)
+    with pytest.raises(em.InputError, match="sentence must be"):
+        room.evidence(99)
+
+
+def test_units_and_row_order_change_no_sentence(room):
+    for same in (32 + 1.8 * ROOM, ROOM * 1e-30, ROOM + 1e9, ROOM[::-1], ROOM.tz_localize("Asia/Tokyo")):
+        assert em.summarize(same).table["text"].tolist() == room.table["text"].tolist()
+
+
+def test_a_daily_and_a_yearly_cycle_are_both_seen(rng):
+    times = pd.date_range("2020", "2024", freq="2h", inclusive="left")
+    cycles = -np.cos(2 * np.pi * times.day_of_year / 365) - 0.5 * np.cos(2 * np.pi * (times.hour - 4) / 24)
+    result = em.summarize(pd.Series(cycles + rng.normal(0, 0.1, len(times)), times))
+    assert (
+        len(said(result, r"morning.* increasing"))
+        == len(said(result, r"(May|June).*(August|September).* high .*4 of 4 years"))
+        == 1
+    )
+
+
+def test_the_calendar_is_used_only_where_rate_and_span_support_it():
+    assert said(em.summarize(ROOM[: 24 * 10]), "weekend|Saturday|Sunday|January").empty
+    assert em.summarize(ROOM[: 24 * 3]).table.query("kind == 'calendar'").empty
+    daily = em.summarize(ROOM.resample("D").mean())
+    assert not said(daily, "weekend").empty
+    assert not daily.fronts["text"].str.contains("morning|night").any()
+    assert "calendar" not in set(em.summarize(ROOM.to_numpy()).fronts["kind"])
+
+
+def test_a_state_on_a_timetable_qualifies_its_own_rooms_sentences(rng):
+    def office(name, sign):
+        busy = (ROOM.index.hour >= 8) & (ROOM.index.hour < 18)
+        visitors = 9 + sign * 4 * busy + rng.normal(0, 0.3, len(busy))
+        return pd.DataFrame(
+            {"time": ROOM.index, "room": name, "visitors": visitors, "door": np.where(busy, "open", "shut")}
+        )
+
+    result = em.summarize(pd.concat([office("a", 1), office("b", -1)]), id="room")
+    assert len(said(result, "^While door is open, visitors are high", "visitors [a]")) == 1
+    assert len(said(result, "^While door is open, visitors are low", "visitors [b]")) == 1
+
+
+def test_among_many_columns_only_a_related_one_qualifies(rng):
+    walks = rng.normal(size=(400, 12)).cumsum(axis=0)
+    walks[:, 7] = rng.normal(0, 0.2, 400) - walks[:, 2]
+    states = em.summarize(walks).table.query("kind == 'states'")
+    assert set(states["series"]) == {"2", "7"}
+    assert states["text"].str.startswith("While column 7 is high, column 2 is low").any()
+
+
+def test_a_drift_and_a_sawtooth_need_no_timestamps(rng):
+    rows = np.arange(900)
+    assert not said(
+        em.summarize(rows / 20 + rng.normal(size=900)), "^Over the long run, the series is increasing"
+    ).empty
+    teeth = np.interp(rows % 30, [0, 5, 30], [0, 9, 0]) + rng.normal(0, 0.1, 900)
+    assert not said(em.summarize(teeth), "rises in the series are .*short").empty
+
+
+@pytest.mark.parametrize("values", [[1, 1, 1], [4.0], [1, 2.5], [3, 1, 4, 1, 5, 9, 2, 6, 5]])
+def test_an_empty_result_keeps_its_columns(values):
+    result = em.summarize(values)
     assert result.table.empty
     assert {"series", "text", "front", *MEASURES} <= set(result.table.columns)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["summaries"] == []
+    assert len(str(result).splitlines()) == 2
+
+
+def test_plots_show_the_trends_the_evidence_the_labels_and_the_front(room):
+    figures = room.figures()
+    assert len(figures) == 4
+    for figure in figures.values():
+        figure.savefig(io.BytesIO(), dpi=20)
+    (row,) = said(room, "^On weekday mornings, temperature is increasing").itertuples()
+    times, marked = room.plot(row.Index).axes[0].lines[-1].get_data()
+    assert set(pd.DatetimeIndex(times)[np.isfinite(marked)].hour) <= set(range(6, 12))
+    assert np.isfinite(marked).sum() > 100
+
+
+def test_series_of_other_lengths_compile_nothing(room, compilations):
+    for days in (5, 30, 200):
+        em.summarize(simulated.room_temperature(days, days))
+    assert not compilations
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"search": "best"}, "search must be one of"),
-        ({"profile": "x"}, "profile must"),
-        ({"max_error": -1}, "max_error must"),
-        ({"vocabulary": {"a": 1}}, "vocabulary must"),
-    ],
+    "name", ["search", "profile", "max_error", "method", "t_norm", "weighting", "variability", "count"]
 )
-def test_bad_settings_are_named(options, message):
-    with pytest.raises(em.InputError, match=message):
-        em.summarize(SERIES, **options)
+def test_bad_settings_are_named(name):
+    with pytest.raises(em.InputError, match=f"{name} must be"):
+        em.summarize(ROOM, **{name: -1})
 
 
-def test_no_trend_of_the_office_temperature_spans_its_gaps(data):
-    segments = em.summarize(data / "sensors/ambient_temperature_system_failure.csv").segments
-    hours = (segments["end_time"] - segments["start_time"]) / pd.Timedelta(hours=1)
-    assert (hours <= segments["end"] - segments["start"] + 1).all()
-    assert (segments["end"] - segments["start"]).sum() == 7267
+def test_the_offices_daily_cycle_is_found_and_no_trend_spans_its_gaps(data):
+    result = em.summarize(data / "sensors/ambient_temperature_system_failure.csv")
+    assert len(said(result, "^On weekday.*afternoon.* increasing")) == len(said(result, "^At night.* decreasing")) == 1
+    for trends in (result.segments, result.evidence(0)):
+        hours = (trends["end_time"] - trends["start_time"]) / pd.Timedelta(hours=1)
+        assert (hours <= trends["end"] - trends["start"] + 1).all()
+    assert (result.segments["end"] - result.segments["start"]).sum() == 7267
+
+
+@pytest.mark.parametrize("river", ["saugeenday_dataset.tsf", "WildcatCreek_Discharge_03335000_19540601-20200315.txt"])
+def test_a_rivers_spring_high_and_late_summer_low_are_found(data, river):
+    result = em.summarize(data / "rivers" / river)
+    assert len(said(result, "March.*April.* is high")) == len(said(result, "August.*September.* is low")) == 1
+
+
+def test_occupancy_qualifies_and_its_one_weekend_does_not(data):
+    result = em.summarize(data / "sensors/occupancy_datatraining.txt", columns=["Light", "CO2"])
+    assert len(said(result, "^While Occupancy is 1, .* is high")) == 2
+    assert not said(result, "^On weekday mornings, CO2 is increasing").empty
+    assert said(result, "weekend|Saturday|Sunday").empty

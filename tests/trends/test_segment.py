@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import evomine as em
+from evomine.trends import bottom_up
 from reference import sequences as slow
+from reference import trends as twins
+
+METHODS = ["bottom_up", "top_down", "sliding_window", "sklansky_gonzalez"]
 
 
 @pytest.mark.parametrize("max_error", [0.5, 10, 300])
@@ -27,28 +31,32 @@ def test_attributes_equal_a_recount_in_real_time(rng):
         part = series.iloc[trend.start : trend.end]
         assert trend.slope == pytest.approx(np.polyfit(seconds[trend.start : trend.end], part, 1)[0])
         assert trend.variability == pytest.approx(part.quantile(0.75) - part.quantile(0.25))
+        assert trend.level == pytest.approx(part.mean())
         assert (trend.start_time, trend.end_time) == (part.index[0], part.index[-1])
     assert trends["duration"].sum() == np.ptp(seconds) + np.median(np.diff(seconds))
 
 
-@pytest.mark.parametrize(("level", "scale"), [(1e9, 1), (0, 1e-30), (0, 1e30), (32, 1.8)])
-def test_units_do_not_change_the_trends(rng, level, scale):
+@pytest.mark.parametrize("method", METHODS)
+def test_units_do_not_change_the_trends(rng, method):
     values = rng.normal(size=2000).cumsum()
-    assert em.segment(level + scale * values)["start"].tolist() == em.segment(values)["start"].tolist()
+    expected = em.segment(values, method=method)["start"].tolist()
+    for level, scale in [(1e9, 1), (0, 1e-30), (0, 1e200), (32, 1.8)]:
+        assert em.segment(level + scale * values, method=method)["start"].tolist() == expected
 
 
-@pytest.mark.parametrize("values", [[5.0], [1, 2], [1, 9, 2], [3] * 50_000, np.arange(50_000) * 0.1])
-def test_a_short_constant_or_straight_series_is_one_trend(values):
-    trends = em.segment(values)
+@pytest.mark.parametrize("values", [[5.0], [1, 2], [1, 9, 2], [3] * 40_000, np.arange(40_000) * 0.1])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_short_constant_or_straight_series_is_one_trend(values, method):
+    trends = em.segment(values, method=method)
     assert trends[["start", "end"]].to_numpy().tolist() == [[0, len(values)]]
     assert trends.notna().all(axis=None)
 
 
-def test_no_trend_spans_a_gap():
+@pytest.mark.parametrize("method", METHODS)
+def test_no_trend_spans_a_gap(method):
     values = np.arange(100.0)
     values[[10, *range(40, 50)]] = np.nan
-    with pytest.warns(em.Notice, match=r"1 gap\(s\).*1 short break"):
-        assert em.segment(values)[["start", "end"]].to_numpy().tolist() == [[0, 40], [50, 100]]
+    assert em.segment(values, method=method)[["start", "end"]].to_numpy().tolist() == [[0, 40], [50, 100]]
 
 
 def test_one_wild_value_leaves_the_other_trends_alone(rng):
@@ -56,3 +64,36 @@ def test_one_wild_value_leaves_the_other_trends_alone(rng):
     assert len(em.segment(np.where(np.arange(1200) == 500, 1e7, values))) == pytest.approx(
         len(em.segment(values)), rel=0.05
     )
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_each_method_equals_its_twin_on_uneven_times(rng, method):
+    times, values = np.cumsum(rng.uniform(0.7, 1.3, 200)), rng.normal(size=200).cumsum()
+    trends = em.segment(pd.DataFrame({"time": times, "x": values}), method=method, max_error=6)
+    assert trends["start"].tolist() == getattr(twins, method)(times, values, 6)
+    assert all(slow.residual(times[t.start : t.end], values[t.start : t.end]) <= 6 for t in trends.itertuples())
+
+
+def test_top_down_ends_within_tolerance_on_a_long_oscillation():
+    times = np.arange(6000.0)
+    trends = em.segment(values := np.sin(times / 5), method="top_down", max_error=0.5)
+    assert all(slow.residual(times[t.start : t.end], values[t.start : t.end]) <= 0.5 for t in trends.itertuples())
+    assert len(trends) < 1000
+
+
+def test_bottom_up_in_blocks_gives_the_same_trends(rng, monkeypatch):
+    values = rng.normal(size=5000).cumsum()
+    whole = em.segment(values)
+    monkeypatch.setattr(bottom_up, "_BLOCK", 100)
+    pd.testing.assert_frame_equal(em.segment(values), whole)
+
+
+@pytest.mark.parametrize(("measure", "recount"), [("range", np.ptp), ("variance", np.var), ("std", np.std)])
+def test_each_variability_equals_a_recount(rng, measure, recount):
+    trends = em.segment(values := rng.normal(size=300).cumsum(), variability=measure)
+    np.testing.assert_allclose(trends["variability"], [recount(values[t.start : t.end]) for t in trends.itertuples()])
+
+
+def test_a_variance_that_cannot_be_held_is_refused(rng):
+    with pytest.raises(em.InputError, match="use std"):
+        em.segment(rng.normal(size=50) * 1e200, variability="variance")

@@ -39,11 +39,11 @@ class Description:
 
     def table_rows(self) -> list[Row]:
         offsets = np.cumsum([0, *(len(one.scored.share) for one in self.searched)])
-        places = np.array([offsets[one.part] + one.index for one in self.chosen], int)
+        places = np.array([offsets[one.part] + one.place for one in self.chosen], int)
         rows = []
         for one, front in zip(self.chosen, fronts_among(self.measures, places) if self.chosen else (), strict=True):
-            row = self._row(one.sentence, one.part, one.index, front)
-            counts = one.sentence.counts(self.subject.series.unit)
+            row = self._row(one.sentence, one.part, one.place, front)
+            counts = one.sentence.counts(self.subject.series)
             row |= {"otherwise": one.otherwise, "count": counts.held, "total": counts.total, "counted": counts.unit}
             rows.append(row | {"text": with_counts(row["text"], counts)} if self.subject.profile.curated else row)
         return rows
@@ -117,4 +117,4 @@ def _by_front(searched: list[Searched], *, truth_first: bool) -> list[Chosen]:
     measures = np.vstack([one.scored.measures for one in searched])
     keys = [-measures[:, 0], fronts_of(measures)]
     order = np.lexsort([-measures[:, 2], *(keys[::-1] if truth_first else keys)])
-    return [Chosen(*places[at], sentence_at(searched, *places[at]), np.nan) for at in order]
+    return [Chosen(places[at][0], places[at][1], sentence_at(searched, *places[at]), np.nan) for at in order]

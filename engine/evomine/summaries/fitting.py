@@ -7,7 +7,7 @@ from evomine.summaries.scales import Scale
 from evomine.summaries.timeline import Timeline
 from evomine.summaries.vocabulary import SLOPES, Labels, Vocabulary, key_of
 
-NAMES = {
+_NAMES = {
     "duration": ("short", "average", "long"),
     "variability": ("low", "moderate", "high"),
     "level": ("low", "moderate", "high"),
@@ -34,10 +34,10 @@ def fit_vocabulary(timeline: Timeline, scales: dict[str, Scale], profile: Profil
     for scale in scales.values():
         for attribute, values in scale.attributes.items():
             if attribute == "slope":
-                labels = _slope_labels(scale, timeline)
+                fitted[key_of(attribute, scale.name)] = _slope_labels(scale, timeline)
             else:
-                labels = (_quintile_labels if profile.quantile_labels else _ratio_labels)(values, NAMES[attribute])
-            fitted[key_of(attribute, scale.name)] = labels
+                fit = _quintile_labels if profile.quantile_labels else _ratio_labels
+                fitted[key_of(attribute, scale.name)] = fit(values, _NAMES[attribute])
     if profile.context:
         fitted |= {"time_of_day": _TIMES_OF_DAY} if "day" in timeline.cycles else {}
         fitted |= {"day": _DAYS} if timeline.cycles.keys() & {"day", "week"} else {}
@@ -81,7 +81,7 @@ def _level_labels(timeline: Timeline) -> Labels | None:
     # A series that rests near one end of its range must still be able to be low, or high.
     reach = np.minimum(1, np.array([mean - low, mean - low, high - mean, high - mean]) * 1.3)
     corners = np.median(series.analysed) + series.spread * (mean + reach * _DEVIATIONS)
-    return _three(NAMES["level"], series.in_user_units(corners))
+    return _three(_NAMES["level"], series.in_user_units(corners))
 
 
 def _slope_labels(scale: Scale, timeline: Timeline) -> Labels:

@@ -38,13 +38,13 @@ class Choices(NamedTuple):
 
 def choices_of(grammar: Grammar) -> Choices:
     size = bucket(len(grammar.joinable) - 1, smallest=LEAST_LABELS)
-    tables = (
+    joinable, may_follow = (
         np.pad(table, (0, size + 1 - len(table)), constant_values=True)
         for table in (grammar.joinable, grammar.may_follow)
     )
     labels = np.stack([pad_to(side, size, value=NO_LABEL) for side in (grammar.qualifying, grammar.summarising)])
     counts = np.array([len(grammar.qualifying), len(grammar.summarising)], np.int32)
-    return Choices(labels, counts, *tables, np.array(grammar.simple_form))
+    return Choices(labels, counts, joinable, may_follow, np.array(grammar.simple_form))
 
 
 def decode(genomes: Any, choices: Choices, xp: ModuleType = jnp) -> Decoded:
@@ -108,15 +108,18 @@ class Fitness(eqx.Module):
             np.array([label.width for label in view.labels]),
             label_prevalence(view.degrees, view.weights),
         )
-        arrays = (
+        return Fitness(
+            choices,
             pad_to(pad_to(view.degrees, rows, axis=1), size),
-            pad_to(view.weights / view.weights.sum(), rows),
-            pad_to(widths, size),
-            pad_to(prevalence, size),
-            np.array(list(profile.quantifiers.values())),
-            np.array([profile.least_truth, profile.least_focus]),
+            pad_to(view.weights / view.weights.sum(), rows).astype(np.float32),
+            pad_to(widths, size).astype(np.float32),
+            pad_to(prevalence, size).astype(np.float32),
+            np.array(list(profile.quantifiers.values()), np.float32),
+            np.array([profile.least_truth, profile.least_focus], np.float32),
+            view.t_norm,
+            single,
+            profile.curated,
         )
-        return Fitness(choices, *(a.astype(np.float32) for a in arrays), view.t_norm, single, profile.curated)
 
     def __call__(self, genomes: Array) -> Array:
         quantifier, sides, valid = decode(genomes, self.choices)

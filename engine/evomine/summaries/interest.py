@@ -30,7 +30,7 @@ _MOST_CANDIDATES = 300
 
 
 class Candidates(NamedTuple):
-    index: Int[np.ndarray, " candidates"]  # in the view's scored sentences
+    places: Int[np.ndarray, " candidates"]  # in the view's scored sentences
     worth: Float64[np.ndarray, " candidates"]
     otherwise: Float64[np.ndarray, " candidates"]  # the summariser's share where the qualifier does not hold
     asymmetry: Float64[np.ndarray, " candidates"]  # z against the mirrored sentence; infinite where none is needed
@@ -51,7 +51,7 @@ def candidates_of(view: View, scored: Scored) -> Candidates:
     plain, sign = sides[:, 0] == NO_LABEL, np.where(quantifier == FEW, -1, 1)
     otherwise = _rest(base, 1, share * focus, focus)
     lifted = plain | (sign * (share - otherwise) >= _LEAST_LIFT)
-    lifted &= ((quantifier != FEW) | (base >= _COMMON)) & ((quantifier != HALF) | (base < share / 2))
+    lifted &= ((quantifier != FEW) | (base >= _COMMON)) & ((quantifier != HALF) | (otherwise < 0.55 * share))
     expected = np.where(plain, _A_THIRD, base)
     worth = focus**0.85 * _divergence(share, expected) * _QUANTIFIER_WORTH[quantifier] * _plainness(view, sides)
     kept = np.flatnonzero(lifted & (worth >= _LEAST_WORTH))
@@ -79,9 +79,11 @@ def _presentable(view: View, scored: Scored) -> Bool[np.ndarray, " sentences"]:
         view, lambda label: label.attribute == "level" or (label.attribute == "slope" and not label.speed)
     )
     fit = (scored.measures[:, 0] >= _TRUE) & (scored.focus >= _LEAST_FOCUS[view.kind])
-    fit &= np.where(plain, absolute[sides[:, 2]] & single & view.by_time, ~fitted_middle[sides].any(axis=1))
+    fit &= ~plain | (absolute[sides[:, 2]] & single & view.by_time)
+    fit &= ~fitted_middle[sides].any(axis=1) | (plain & (quantifier == ALMOST_ALL))
     fit &= np.where(scored.share < _ALMOST_ALL, quantifier != ALMOST_ALL, quantifier != MOST)
     fit &= (quantifier <= HALF) | (scored.share >= _CLEAR_MAJORITY) | (view.kind == "calendar")
+    fit &= single | (sides[:, 1] == NO_LABEL) | (view.kind == "calendar")
     if view.kind == "trends":
         enough = scored.focus * view.weights.sum() ** 2 / (view.weights**2).sum() >= _LEAST_TRENDS
         # That steep trends are short, or scatter widely, is the segmentation's doing.
@@ -89,7 +91,7 @@ def _presentable(view: View, scored: Scored) -> Bool[np.ndarray, " sentences"]:
         scatter = _marks(view, lambda label: label.attribute == "variability")[sides].any(axis=1)
         fit &= ~scatter | (level[sides].any(axis=1) & single & (sides[:, 1] == NO_LABEL))
         fit &= ~_marks(view, lambda label: view.by_time and label.attribute == "duration")[sides[S]].any(axis=1)
-        return fit & (plain | enough) & (quantifier > HALF) & ((sides != NO_LABEL).sum(axis=1) <= 3)
+        return fit & (plain | enough) & (quantifier > HALF)
     columns = _marks(view, lambda label: label.column if label.attribute != "state" else "", "")[sides[R]]
     fit &= (columns[:, 0] == columns[:, 1]) | (columns == "").any(axis=1)  # at most one other series
     rare = (scored.share <= _RARELY) & (level | (directed & ~graded))[sides[:, 2]]

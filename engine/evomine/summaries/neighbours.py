@@ -71,10 +71,7 @@ def _as_state(name: Hashable, column: pd.Series) -> Iterator[tuple[str, np.ndarr
     """A column of two numbers or of a few words, as codes and the words for them."""
     if is_date(column):
         return
-    try:
-        codes, values = pd.factorize(column, sort=True)
-    except TypeError:  # cells such as lists
-        return
+    codes, values = pd.factorize(column if is_number(column) else column.astype("string"), sort=True)
     if 2 <= len(values) <= (2 if is_number(column) else _MOST_STATES):
         yield str(name), codes, [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
 

@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 FEW, HALF, MOST, ALMOST_ALL = range(4)
 _PAPER_QUANTIFIERS = {"few": (0, 0, 0.2, 0.4), "around half": (0.2, 0.4, 0.55, 0.75), "most": (0.55, 0.75, 1, 1)}
+# "Around half" and "most" overlap, so that every share from a third up has a sentence that is clearly true.
+_QUANTIFIERS = _PAPER_QUANTIFIERS | {
+    "around half": (0.2, 0.4, 0.6, 0.8),
+    "most": (0.5, 0.65, 1, 1),
+    "almost all": (0.85, 0.95, 1, 1),
+}
 WEIGHTINGS = ("auto", "count", "duration")
 
 
@@ -29,7 +35,7 @@ class Profile:
 PROFILES = {
     "default": Profile(
         attributes=("slope", "duration", "variability", "level"),
-        quantifiers=_PAPER_QUANTIFIERS | {"most": (0.5, 0.65, 1, 1), "almost all": (0.85, 0.95, 1, 1)},
+        quantifiers=_QUANTIFIERS,
         weightings=("count", "duration"),
         labels_a_side=2,
         simple_form=True,

@@ -8,7 +8,7 @@ from jaxtyping import Float32
 from evomine.summaries.sentence import Sentence
 
 _OVERLAP, _OVERLAP_IF_ALIKE = 0.4, 0.2  # of the smaller qualifier's time
-_MOST_PER_COLUMN = 2
+_MOST_PER_COLUMN = 3
 
 
 class Gist(NamedTuple):
@@ -52,6 +52,9 @@ def _repeats(gist: Gist, other: Gist) -> bool:
             return False
         if len((gist.said | gist.given) & (other.said | other.given)) > 1:
             return True
+    # That two series fall together adds little to their rising together.
+    if gist.columns & other.columns and gist.topics & other.topics and gist.conditions == other.conditions != {"state"}:
+        return True
     # Mornings and weekends are different things to speak of. Weekend mornings and weekends are not.
     if gist.kind == "calendar" and not gist.conditions & other.conditions:
         return False

@@ -1,5 +1,6 @@
 """What `summarize` returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -176,7 +177,7 @@ class Summaries(Result):
         return blocks
 
 
-def _frame(rows: list[Row], columns: dict[str, type]) -> pd.DataFrame:
+def _frame(rows: list[Row], columns: Mapping[str, type]) -> pd.DataFrame:
     # A row of blanks gives an empty table its columns' types.
     cells = {name: [row[name] for row in rows] or [kind()] for name, kind in columns.items()}
     table = pd.DataFrame(

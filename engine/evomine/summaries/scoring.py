@@ -35,7 +35,7 @@ def _tile_sums(
     return jnp.stack(summary_sums(sides[R], sides[S], degrees, weights, t_norm))
 
 
-_TILE_SUMS = Program(_tile_sums)
+_TILE_SUMS: Program[..., Array] = Program(_tile_sums)
 
 
 def sums_of(view: View, sides: Sides) -> SummarySums:

@@ -11,13 +11,14 @@ from evomine.summaries.profiles import FEW
 from evomine.summaries.redundancy import Gist, gist_of, is_redundant
 from evomine.summaries.search import Searched
 from evomine.summaries.sentence import Sentence
-from evomine.summaries.significance import contrast_z, critical_z, drift_z, shift_z
+from evomine.summaries.significance import blocks, contrast_z, critical_z, drift_z, shift_z
 from evomine.summaries.subject import Subject
 from evomine.summaries.timeline import LEAST_CYCLES, owner
 from evomine_kernels.fuzzy import NO_LABEL
 
 _LEAST_HELD = 0.6  # the least share of its occasions, or of its trends, on which a sentence holds
 _LEAST_SPELLS = 3
+_LINKED_Z = 2.0  # enough where the columns are known to move together
 # What is left of a sentence's worth for each chosen one of its kind on the same topic, and in the same sense too.
 _REPEAT = 0.6
 _QUIET = 0.4  # the most noise, in spreads, of a series that may be called constant
@@ -25,22 +26,22 @@ _QUIET = 0.4  # the most noise, in spreads, of a series that may be called const
 
 class Chosen(NamedTuple):
     part: int  # which of the searched views
-    index: int  # in its scored sentences
+    place: int  # in its scored sentences
     sentence: Sentence
     otherwise: float
 
 
 def short_list(subject: Subject, searched: list[Searched], linked: Callable[[str], bool], count: int) -> list[Chosen]:
     found = [candidates_of(one.view, one.scored) for one in searched]
-    places = [(part, at) for part, some in enumerate(found) for at in range(len(some.index))]
+    places = [(part, at) for part, some in enumerate(found) for at in range(len(some.places))]
     worth = np.concatenate([[], *(some.worth for some in found)])
-    themes = np.array([_theme(searched[part], found[part].index[at]) for part, at in places])
+    themes = np.array([_theme(searched[part], found[part].places[at]) for part, at in places])
     probed = [owner(one.view.starts, subject.timeline.probes) for one in searched]
     chosen: list[Chosen] = []
     gists: list[Gist] = []
     while len(chosen) < count and len(worth) and worth[best := int(worth.argmax())] > 0:
         (part, at), worth[best] = places[best], 0
-        (view, scored, space, *_), index = searched[part], int(found[part].index[at])
+        (view, scored, space, *_), index = searched[part], int(found[part].places[at])
         sentence = Sentence(view, int(scored.quantifier[index]), scored.sides[index], float(scored.share[index]))
         if is_redundant(gist := gist_of(sentence, probed[part]), gists):
             continue
@@ -69,7 +70,7 @@ def _is_real(
         return _holds_throughout(subject, sentence)
     if view.kind == "calendar":
         return _is_habit(subject, sentence, strict, sign)
-    held, total, _ = sentence.counts(subject.series.unit)
+    held, total, _ = sentence.counts(subject.series)
     if not view.by_time and held < _LEAST_HELD * total:
         return False
     if view.kind == "trends" and asymmetry < np.inf:
@@ -78,7 +79,11 @@ def _is_real(
         return False
     root = np.sqrt(view.weights / view.weights.mean())
     z = sign * shift_z(*(root * (side - np.average(side, weights=view.weights)) for side in (sentence.q, sentence.s)))
-    return z > strict or (view.kind == "states" and z > 2.5 and all(linked(one.column) for one in sentence.qualifier))
+    if view.kind != "states":
+        return z > strict
+    # Two columns on one timetable agree under many shifts too, but they also agree in every stretch of time.
+    z = max(z, sign * contrast_z(sentence.q, sentence.s, view.weights, blocks(len(root)))[0])
+    return z > strict or (z > _LINKED_Z and all(linked(label.column) for label in sentence.qualifier))
 
 
 def _holds_throughout(subject: Subject, sentence: Sentence) -> bool:
@@ -93,7 +98,7 @@ def _holds_throughout(subject: Subject, sentence: Sentence) -> bool:
 def _is_habit(subject: Subject, sentence: Sentence, strict: float, sign: int) -> bool:
     """It recurs on most of its occasions, in a cycle that the series really has."""
     view, (first, *rest), cycle = sentence.view, sentence.qualifier, sentence.cycle
-    held, total, _ = sentence.counts(subject.series.unit)
+    held, total, _ = sentence.counts(subject.series)
     if cycle not in subject.timeline.cycles or total < LEAST_CYCLES[cycle] or held < _LEAST_HELD * total:
         return False
     # With the label in the middle of its cycle, a drift does not pass for a contrast.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float32, Float64
 
+from evomine.data.long_series import LongSeries
 from evomine.summaries.grammar import R, S
 from evomine.summaries.labels import CYCLE_OF, Label
 from evomine.summaries.profiles import FEW, HALF
@@ -70,7 +71,7 @@ class Sentence:
         recorded = inside >= 0.51 * np.sort(inside[inside > 0])[-1 - np.count_nonzero(inside) // 4]
         return (agreeing[recorded] / inside[recorded]).round(5)
 
-    def counts(self, time_unit: str) -> Counts:
+    def counts(self, series: LongSeries) -> Counts:
         """Of occasions on the calendar, of time for another weighted sentence, and else of trends."""
         if self.view.kind == "calendar":
             shares = self.occasions(self.q, first := self.qualifier[0])
@@ -81,14 +82,8 @@ class Sentence:
         if not self.view.by_time:
             return Counts(int(((self.q >= 0.5) & (self.s >= 0.5)).sum()), int((self.q >= 0.5).sum()), "trends")
         total = float((self.q * self.view.weights).sum())
-        units = (
-            _UNITS
-            if time_unit == "seconds"
-            else ((time_unit if time_unit == "rows" else f"units of {time_unit}", 1.0),)
-        )
-        unit, size = next((pair for pair in units if total >= _ENOUGH_UNITS * pair[1]), units[-1])
-        if not _ENOUGH_UNITS <= total / size < 1e15:
-            return Counts(round(100 * self.share), 100, "parts of the time")
+        units = _UNITS if series.unit == "seconds" else ()
+        unit, size = next((pair for pair in units if total >= _ENOUGH_UNITS * pair[1]), ("samples", series.step))
         return Counts(round(self.share * total / size), round(total / size), unit)
 
 

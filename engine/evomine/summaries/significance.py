@@ -4,7 +4,7 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
-from jaxtyping import Complex, Float
+from jaxtyping import Complex, Float, Int
 
 from evomine.summaries.timeline import CYCLE_SECONDS, Timeline, changes
 
@@ -13,6 +13,7 @@ _CELLS = {"day": 24, "week": 7, "year": 12}
 _HARMONICS = 6
 _MOST_CYCLES = 48
 _TURNS = 999
+_BLOCKS = 48
 
 
 def critical_z(tests: float) -> float:
@@ -70,6 +71,11 @@ def contrast_z(q: np.ndarray, s: np.ndarray, weights: np.ndarray, cycles: np.nda
     return _self_scaled(contrasts[telling]), int(telling.sum())
 
 
+def blocks(rows: int) -> Int[np.ndarray, " rows"]:
+    """Which of a few long stretches each row lies in."""
+    return np.arange(rows) * _BLOCKS // rows
+
+
 def shift_z(x: Float[np.ndarray, " rows"], y: Float[np.ndarray, " rows"]) -> float:
     """The product of two centred sequences, against its spread over all circular shifts of one of them."""
     x, y = x - x.mean(), y - y.mean()
@@ -83,14 +89,17 @@ def shift_z(x: Float[np.ndarray, " rows"], y: Float[np.ndarray, " rows"]) -> flo
 def move_together(mine: np.ndarray, theirs: Float[np.ndarray, "signals samples"], rivals: int) -> bool:
     """Whether a series' changes follow another column's changes or its level, over short or longer steps."""
     steps = sorted({max(len(mine) // count, 1) for count in (8192, 512, 128)})
-    needed = critical_z(4 * len(steps) * len(theirs) * rivals)
+    needed = critical_z(8 * len(steps) * len(theirs) * rivals)
     for step in steps if len(mine) > 8 else ():
-        blocks = np.arange(0, len(mine), step)
-        means = np.add.reduceat(np.vstack([mine, theirs]), blocks, axis=1) / np.diff(blocks, append=len(mine))[None, :]
+        firsts = np.arange(0, len(mine), step)
+        means = np.add.reduceat(np.vstack([mine, theirs]), firsts, axis=1) / np.diff(firsts, append=len(mine))[None, :]
         moves = np.diff(means).round(9)
         moves = np.sign(moves) * np.sqrt(np.abs(moves))
-        if any(abs(shift_z(moves[0], other)) > needed for other in (*moves[1:], *means[1:, 1:])):
-            return True
+        stretches = blocks(moves.shape[1])
+        for other in (*moves[1:], *means[1:, 1:]):
+            products = np.bincount(stretches, (moves[0] - moves[0].mean()) * (other - other.mean()))
+            if max(abs(shift_z(moves[0], other)), abs(_self_scaled(products))) > needed:
+                return True
     return False
 
 

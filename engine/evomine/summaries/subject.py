@@ -13,6 +13,7 @@ from evomine.summaries.scales import Scale, scales_of
 from evomine.summaries.significance import has_cycle
 from evomine.summaries.timeline import Timeline
 from evomine.summaries.vocabulary import Vocabulary, memberships
+from evomine.trends.attributes import check_measurable
 
 _BLOCK = 2**14
 
@@ -38,6 +39,7 @@ class Subject:
 
 
 def prepare(series: LongSeries, word: str, profile: Profile, max_error: float | None, given: Vocabulary) -> Subject:
+    check_measurable(series, profile.variability)
     timeline = Timeline(series)
     real_cycles = frozenset(c for c in timeline.cycles if has_cycle(timeline, c)) if profile.context else frozenset()
     scales = scales_of(timeline, profile, max_error, real_cycles)

@@ -3,6 +3,7 @@
 import numpy as np
 from jaxtyping import Float64, Int
 
+from evomine.base.errors import InputError
 from evomine.data.long_series import LongSeries
 from evomine.trends.moments import Moments
 
@@ -21,6 +22,11 @@ def sample_durations(series: LongSeries) -> Float64[np.ndarray, " samples"]:
 def fitted_lines(clock: np.ndarray, values: np.ndarray, starts: Starts) -> Float64[np.ndarray, " samples"]:
     lines, sizes = Moments.of(clock, values, starts), np.diff(starts, append=len(values))
     return np.repeat(lines.value, sizes) + np.repeat(lines.slope, sizes) * (clock - np.repeat(lines.time, sizes))
+
+
+def check_measurable(series: LongSeries, measure: str) -> None:
+    if measure == "variance" and not 1e-150 < (np.ptp(series.values) or 1) < 1e150:
+        raise InputError(f"the variance of {series.name!r} is beyond a 64-bit float; use std for its variability")
 
 
 def variability_of(values: np.ndarray, starts: Starts, measure: str) -> PerTrend:

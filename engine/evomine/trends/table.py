@@ -10,7 +10,7 @@ from evomine.base.errors import check_choice, check_number
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions
 from evomine.data.series import all_series
-from evomine.trends.attributes import VARIABILITIES, Starts, sample_durations, variability_of
+from evomine.trends.attributes import VARIABILITIES, Starts, check_measurable, sample_durations, variability_of
 from evomine.trends.bottom_up import bottom_up
 from evomine.trends.moments import Moments
 from evomine.trends.one_pass import sklansky_gonzalez, sliding_window
@@ -57,6 +57,7 @@ def trend_starts(series: LongSeries, max_error: float | None, method: str = "bot
 
 
 def trend_table(series: LongSeries, starts: Starts, variability: str = "iqr") -> pd.DataFrame:
+    check_measurable(series, variability)
     size = float(np.abs(series.values).max())
     unit = 2.0 ** np.floor(np.log2(size or 1))  # exact to divide by, and keeps squares in range
     lines = Moments.of(series.clock, series.values / unit, starts)
