@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 from evomine import kernels
+from evomine_kernels.rule_counts import short_rule_counts
+from reference import rules as slow_rules
 from reference import scorers as slow
 
 
@@ -13,6 +15,14 @@ def test_counts_equal_their_twin(rng, count):
     found = kernels.rule_counts(kernels.index_rows(levels, 6, count), roles, low, high)
     expected = [slow.rule_counts(levels[:count], *rule) for rule in zip(roles, low, high, strict=True)]
     np.testing.assert_array_equal(np.column_stack(found), expected)
+
+
+def test_short_rules_equal_their_twin(rng):
+    levels, columns = rng.integers(-1, 6, (70, 4)), np.c_[rng.integers(0, 4, 60), rng.integers(-1, 4, (60, 2))]
+    low, high = rng.integers(-1, 4, (60, 3)), rng.integers(3, 8, (60, 3))
+    found = jax.jit(short_rule_counts)(kernels.index_rows(levels, 6, 66), columns, low, high)
+    expected = [slow_rules.short_rule_counts(levels[:66], *rule) for rule in zip(columns, low, high, strict=True)]
+    np.testing.assert_array_equal(np.column_stack(jax.tree.leaves(found)), expected)
 
 
 def test_coverage_counts_a_row_once():

@@ -1,186 +1,191 @@
-import json
+from itertools import combinations
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
 
 import evomine as em
-from evomine import kernels
-from evomine.evolution import Population
-from evomine.rules import attributes
-from evomine.rules.archive import admit, empty_archive
-from evomine.rules.coevolution import Coevolution
-from evomine.rules.genes import RuleSpace
-from evomine.rules.measures import OBJECTIVES, rule_measures
-from reference import scorers as slow
+from evomine.data import simulated
+from evomine.rules import default
+from reference.planted import planted_table, rule_recovery
+from reference.rules import assert_recounts, columns_of, rows_of
 
 
-def mixed_table():
-    """Five columns and 96 rows, like Basketball, so that these tests share one compilation."""
-    rng = np.random.default_rng(0)
-    x = rng.random(96)
-    return pd.DataFrame(
-        {
-            "fine": 1e9 + x * 1e-3,  # float32 cannot tell these apart
-            "kind": np.where(x > 0.5, "high", rng.choice(["low", "other"], 96)),
-            "flag": rng.random(96) < 0.5,
-            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 50, 96), unit="D"),
-            "holey": np.where(rng.random(96) < 0.2, np.nan, rng.integers(0, 9, 96)),
-        }
-    )
+def uniform(rng, columns, rows=1000):
+    return pd.DataFrame(rng.random((rows, len(columns))), columns=list(columns))
 
 
-@pytest.fixture(scope="module")
-def mined():
-    return em.mine_rules(mixed_table())
+def test_each_dependence_is_told_once_and_recounts(mixed, mined):
+    assert_recounts(mixed, mined)
+    assert sorted(map(sorted, columns_of(mined))) == [["day", "flag"], ["fine", "kind"], ["holey", "tiny"]]
+    assert mined.table["text"].str.fullmatch(r"if day ≥ 2024-10-0\d then flag is True").any()
+    assert (mined.table["evidence"] == "very strong").all()
+    assert (mined.run.evaluations, len(mined.history)) == (2048 * 81, 81)
 
 
-def assert_recounts(table, result):
-    covered = np.zeros(len(table), bool)
-    for rule in json.loads(json.dumps(result.to_dict()))["rules"]:
-        a, c = slow.rows_of(table, rule["antecedent"]), slow.rows_of(table, rule["consequent"])
-        both, sizes = (a & c).sum(), (len(rule["antecedent"]), len(rule["consequent"]))
-        assert min(sizes) >= 1
-        assert rule["support"] == both / len(table) >= result.run.settings["min_support"]
-        assert rule["confidence"] == both / a.sum()
-        assert rule["lift"] == pytest.approx(both / a.sum() / c.mean())
-        assert rule["lift"] > 1
-        assert rule["comprehensibility"] == pytest.approx(np.log(1 + sizes[1]) / np.log(1 + sum(sizes)))
-        assert rule["interestingness"] == pytest.approx(both / a.sum() * both / c.sum() * (1 - both / len(table)))
-        assert not any(slow.rows_of(table, [condition]).all() for condition in rule["antecedent"] + rule["consequent"])
-        covered |= a & c
-    assert result.coverage == covered.mean() > 0
-
-
-def test_every_figure_equals_a_recount(mined):
-    assert_recounts(mixed_table(), mined)
-
-
-def test_the_rules_are_distinct_non_dominated_and_best_first(mined):
-    assert mined.table["text"].is_unique
-    assert not slow.pareto_ranks(-mined.table[list(OBJECTIVES)].to_numpy().round(6)).any()
-    assert mined.table["interestingness"].is_monotonic_decreasing
-    assert mined.run.evaluations == 100 * 201
-    assert len(mined.history) == 201
-    assert mined.plot().axes[0].get_xlabel() == "support"
-
-
-def test_the_planted_rule_is_found_for_a_target():
-    table = mixed_table()
-    result = em.mine_rules(table, targets=["kind"])
-    assert all([c["column"] for c in side] == ["kind"] for side in result.table["consequent"])
-    assert (
-        f"if fine ≥ {table['fine'][table['kind'] == 'high'].min()} then kind is high" in result.table["text"].tolist()
-    )
-
-
-def test_a_seed_repeats_and_another_differs(mined, compilations):
-    assert em.mine_rules(mixed_table()).to_dict() == mined.to_dict()
-    assert em.mine_rules(mixed_table()[:90], seed=1).table["text"].tolist() != mined.table["text"].tolist()
+def test_a_seed_repeats_and_a_like_table_compiles_nothing(mixed, mined, compilations):
+    assert em.mine_rules(mixed).to_dict() == mined.to_dict()
+    assert not em.mine_rules(mixed.iloc[:300, :5], seed=1).history.equals(mined.history)
     assert not compilations
 
 
-def test_finding_nothing_is_said():
-    result = em.mine_rules(mixed_table(), min_support=1)
-    assert (len(result.table), result.coverage) == (0, 0)
-    assert {"text", "antecedent", "consequent", "support", "confidence", "lift"} <= set(result.table.columns)
-    assert "No rule" in str(result)
+@pytest.mark.parametrize("columns", [12, 30])
+def test_planted_rules_are_found_and_their_shadows_are_not(columns):
+    table, truth = planted_table(columns, rows=1000, columns=columns)
+    result = em.mine_rules(table)
+    assert rule_recovery(truth, list(result.matches().to_numpy().T)) > 0.8
+    assert [len(found) for found in columns_of(result)] == [3, 3, 3]
 
 
-def test_binned_columns_keep_exact_bounds(rng):
-    column = pd.Series(rng.normal(size=500).round(2))
-    attribute, levels = attributes._levels("x", column, 32)
-    assert levels.max() == 31
-    for low, high in ((0, 0), (3, 17), (30, 31)):
-        inside = slow.rows_of(column.to_frame("x"), [attribute.condition(low, high)])
-        np.testing.assert_array_equal(inside, (low <= levels) & (levels <= high))
+def test_a_long_table_is_searched_on_a_sample_and_refined_on_all_rows(rng, monkeypatch):
+    monkeypatch.setattr(default, "_SAMPLE", 1000)
+    table = uniform(rng, "xz", 30_000).round(3).assign(y=lambda t: t["x"] >= 0.613)
+    result = em.mine_rules(table, targets="y", min_support=0.1)
+    assert set(result.table["text"]) == {"if x ≥ 0.613 then y is True", "if x ≤ 0.612 then y is False"}
 
 
-def test_row_numbers_identifiers_and_constants_are_left_out():
-    table = mixed_table().assign(n=range(96), name=[f"p{i}" for i in range(96)], same=1, skip=1.5 * np.arange(96))
-    with pytest.warns(em.Notice, match=r"'n' \(row numbers\), 'name' \(an identifier\), 'same' \(constant\)"):
-        assert_recounts(table, em.mine_rules(table, exclude="skip"))
+def test_bounds_are_short_conditions_work_and_rules_differ():
+    table = simulated.bike_hires() + pd.Series({"temperature": 0.123, "weather": "", "wind": 0, "hires": 0.456})
+    result = em.mine_rules(table := table.infer_objects(), targets="hires")
+    assert len(result.table) >= 3
+    for side in [*result.table["antecedent"], *result.table["consequent"]]:
+        for condition in side:
+            assert condition["column"] != "wind"
+            assert rows_of(table, [c for c in side if c is not condition]).sum() > rows_of(table, side).sum()
+            assert all(condition[end] % 1 == 0 for end in ("low", "high") if condition.get(f"open_{end}") is False)
+    rows, columns = result.matches(), columns_of(result)
+    for a, b in combinations(rows, 2):
+        assert columns[a] != columns[b] or (rows[a] & rows[b]).sum() <= 0.5 * (rows[a] | rows[b]).sum()
 
 
-def test_the_archive_keeps_only_distinct_unbeaten_rules():
-    def rules(*costs):
-        return Population(jnp.arange(len(costs)), -jnp.array(costs, jnp.float32))
-
-    archive = admit(empty_archive(rules((1, 1)), 4), rules((1, 5), (1, 5), (2, 2), (1, 1), (-3, -3)))
-    assert (-archive.fitness[:3]).tolist() == [[1, 5], [2, 2], [-np.inf, -np.inf]]
-    archive = admit(archive, rules((3, 3), (1, 5), (9, 1), (2.9, 3.1), (2.8, 3.2)))
-    assert sorted((-archive.fitness).tolist()) == [[-np.inf, -np.inf], [1, 5], [3, 3], [9, 1]]
+def test_a_strong_cluster_does_not_crowd_out_a_weak_rule(rng):
+    table = pd.DataFrame(rng.normal(size=(1000, 1)) + 0.3 * rng.normal(size=(1000, 28))).add_prefix("size")
+    table = table.join(uniform(rng, "ab"))
+    table.loc[(table["a"] > 0.8) & (rng.random(1000) < 0.6), "b"] *= 0.25
+    assert {"a", "b"} in columns_of(em.mine_rules(table))
 
 
-def test_the_level_set_mutates_one_gene_and_the_rest_several():
-    everywhere = np.ones((1, 12), bool)
-    space = RuleSpace(np.full((1, 12), 99), ~everywhere, everywhere, everywhere)
-    rules = jnp.tile(jnp.array([1, 40, 60]), (200, 12, 1))
-    members = Population(rules, jnp.repeat(jnp.array([[-0.9], [-0.1]]), 100, axis=0))
-    changed = (
-        (jax.jit(lambda key: Coevolution(space)._mutate(key, members))(jax.random.key(0)) != rules)
-        .any(axis=2)
-        .sum(axis=1)
+def test_an_interaction_with_no_pairwise_trace_is_found(rng):
+    table = uniform(rng, "abcd").assign(y=lambda t: (t["a"] > 0.5) ^ (t["b"] > 0.5))
+    result = em.mine_rules(table, targets="y")
+    assert columns_of(result) == [{"a", "b", "y"}] * len(result.table)
+    assert result.coverage > 0.95
+
+
+def test_both_arms_of_a_u_are_found(rng):
+    table = uniform(rng, "xz").assign(y=lambda t: (t["x"] - 0.5) ** 2 + rng.normal(0, 0.03, 1000))
+    covered = table["x"][em.mine_rules(table, targets="y").matches().any(axis=1)]
+    assert min((covered < 0.15).sum(), (covered > 0.85).sum()) > 100
+
+
+def test_categories_are_gathered(rng):
+    town = rng.choice(list("ABCDEFGHIJKL"), 1000)
+    table = pd.DataFrame({"town": town, "rent": rng.normal(size=1000) + 4 * np.isin(town, list("BGK"))})
+    assert em.mine_rules(table).table["antecedent"][0] == [{"column": "town", "values": list("BGK")}]
+
+
+def test_cells_that_go_missing_together_make_no_rule(rng):
+    table = uniform(rng, "abc")
+    table.loc[rng.random(1000) < 0.5, ["a", "b"]] = np.nan
+    assert em.mine_rules(table).table.empty
+
+
+def test_the_options_hold():
+    table = simulated.bike_hires()
+    options = {"antecedent_only": ["weather", "temperature"], "max_conditions": 2, "min_confidence": 0.97}
+    result = em.mine_rules(table, exclude="wind", min_support=0.2, **options)
+    assert_recounts(table, result)
+    assert result.table["confidence"].min() >= 0.97
+    assert {side[0]["column"] for side in result.table["consequent"]} == {"hires"}
+    assert {len(columns) for columns in columns_of(result)} == {2}
+    assert "stops at 1" in str(em.mine_rules(table, max_rules=1))
+
+
+def test_the_objectives_steer_the_search():
+    usual, steered = (em.mine_rules(simulated.bike_hires(), objectives=names) for names in (None, ["lift"]))
+    assert steered.table["lift"][0] > 2 * usual.table["lift"][0]
+
+
+def test_formulas_are_reported_once(rng):
+    table = (1 + uniform(rng, ["mass", "height", "other"])).assign(
+        pounds=lambda t: (2.2 * t["mass"]).round(2),
+        index=lambda t: (t["mass"] / t["height"] ** 2).round(3),
+        code=rng.choice(list("abc"), 1000),
+        label=lambda t: t["code"].str.upper(),
     )
-    assert (changed[:100] == 1).all()
-    assert (changed[100:] >= 2).all()
+    result = em.mine_rules(table)
+    assert [(group["kind"], group["columns"]) for group in result.groups] == [
+        ("equivalent", ["mass", "pounds"]),
+        ("equivalent", ["code", "label"]),
+        ("formula", ["mass", "height", "index"]),
+    ]
+    assert len(result.table) == 1
+    assert "mass and pounds are formulas of one another" in str(result)
+    assert all("mass" not in columns for columns in columns_of(em.mine_rules(table, targets="pounds")))
+
+
+def test_columns_that_are_only_zero_together_are_no_formula(rng):
+    table = uniform(rng, "abc").mul(rng.random(1000) < 0.1, axis=0)
+    assert not em.mine_rules(table).groups
+
+
+def test_row_numbers_identifiers_and_constants_are_left_out(mixed):
+    table = mixed.assign(n=range(1000), name=[f"p{i}" for i in range(1000)], same=1, skip=mixed["noise"])
+    with pytest.warns(em.Notice, match=r"'n' \(row numbers\), 'name' \(an identifier\), 'same' \(constant\)"):
+        assert len(em.mine_rules(table, exclude="skip").table) == 3
 
 
 @pytest.mark.parametrize(
-    ("table", "options", "message"),
+    "table",
     [
-        (mixed_table(), {"targets": ["nope"]}, "no column 'nope'; the columns are 'fine'"),
-        (mixed_table(), {"min_support": 5}, "min_support must"),
-        (mixed_table(), {"targets": "kind", "exclude": "kind"}, "excluded too"),
-        (mixed_table()[["fine", "kind"]], {"targets": ["fine", "kind"]}, "every column is a target"),
-        (mixed_table()[["fine"]], {}, "two columns whose values vary"),
-        (pd.DataFrame(), {}, "empty"),
+        pd.DataFrame({"a": [1.5, 2], "b": ["x", "y"]}),
+        pd.DataFrame({"a": [1.5, 2, None, None], "b": [None, None, 1.5, 4]}),
+        pd.DataFrame({"a": [-1e308, 1e308, 0, 5e-324] * 2, "b": [True] * 4 + [False] * 4, "c": np.arange(8) / 3}),
     ],
 )
-def test_bad_input_is_named(table, options, message):
+def test_tiny_and_extreme_tables_give_no_rules_and_say_so(table):
+    result = em.mine_rules(table, min_support=0)
+    assert (len(result.table), result.coverage) == (0, 0)
+    assert {"text", "antecedent", "consequent", "support", "confidence", "lift", "p_value"} <= set(result.table.columns)
+    assert "stands out from chance" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"targets": ["nope"]}, "no column 'nope'; the columns are 'fine'"),
+        ({"min_support": 5}, "min_support must"),
+        ({"min_confidence": -1}, "min_confidence must"),
+        ({"max_conditions": 1}, "max_conditions must"),
+        ({"objectives": ["beauty"]}, "each objective must be one of support, confidence"),
+        ({"objectives": []}, "each objective must"),
+        ({"targets": "kind", "exclude": "kind"}, "excluded too"),
+        ({"targets": "kind", "antecedent_only": "kind"}, "antecedent_only too"),
+        ({"targets": ["fine", "kind"]}, "every column is a target"),
+        ({"antecedent_only": ["fine", "kind"]}, "every column is antecedent_only"),
+        ({"exclude": "kind"}, "two columns whose values vary"),
+    ],
+)
+def test_bad_input_is_named(mixed, options, message):
     with pytest.raises(em.InputError, match=message):
-        em.mine_rules(table, **options)
+        em.mine_rules(mixed[["fine", "kind"]], **options)
 
 
-def test_the_papers_table_4(data):
-    table = em.read_table(data / "tables/basketball.csv")
-    columns, index = attributes.encode(table)
-    late = {"age": (2, 22.6136, 36.4582), "points_per_minute": (2, 0.2147, 0.6917)}
-    published = [
-        {
-            "assists_per_minute": (1, 0.1774, 0.3378),
-            "height": (2, 159.0117, 193.1042),
-            "points_per_minute": (2, 0.0873, 0.7739),
-        },
-        {
-            "assists_per_minute": (1, 0.1481, 0.2916),
-            "height": (2, 154.1368, 188.8475),
-            "time_played": (2, 5.578, 43.1713),
-        }
-        | late,
-        {"height": (1, 169.9881, 185.0751), "assists_per_minute": (2, 0.1546, 0.3595)} | late,
-    ]
-    genes = np.zeros((3, 3, 5), int)
-    for number, rule in enumerate(published):
-        for place, column in enumerate(columns):
-            role, low, high = rule.get(column.name, (0, 0, 0))
-            genes[:, number, place] = (
-                role,
-                np.searchsorted(column.lows, low),
-                np.searchsorted(column.highs, high, "right") - 1,
-            )
-    counts = jax.tree.map(np.asarray, kernels.rule_counts(index, *genes))
-    assert np.column_stack(counts).tolist() == [[37, 71, 37], [53, 40, 34], [29, 51, 27]]
-    measures = rule_measures(counts, genes[0], len(table), np)
-    np.testing.assert_allclose(measures.confidence, [1, 0.6415, 0.9310], atol=1e-4)
-    np.testing.assert_allclose(measures.comprehensibility, [0.7925, 0.8982, 0.8614], atol=1e-4)
-    # The paper prints the first as 0.3023, which its own counts do not give.
-    np.testing.assert_allclose(measures.interestingness, [0.3203, 0.3522, 0.3543], atol=1e-4)
+def test_too_many_columns_are_refused():
+    with pytest.raises(em.InputError, match="at most 1,000"):
+        em.mine_rules(np.eye(3, 1001))
 
 
-def test_basketball_is_recounted_and_covered(data):
-    result = em.mine_rules(path := data / "tables/basketball.csv")
+def test_bodyfat(data):
+    result = em.mine_rules(path := data / "tables/bodyfat.csv")
     assert_recounts(pd.read_csv(path, dtype=str).map(float), result)
-    assert result.coverage == 1
+    assert result.groups[0]["columns"] == ["body_fat", "body_fat_siri", "density"]
+    assert any(columns >= {"abdomen", "body_fat"} for columns in columns_of(result))
+    assert not set().union(*columns_of(result)) & {"body_fat_siri", "density"}
+
+
+def test_basketball_says_how_strong_its_evidence_is(data):
+    result = em.mine_rules(data / "tables/basketball.csv")
+    assert any(columns >= {"height", "assists_per_minute"} for columns in columns_of(result))
+    assert "only 96 rows" in str(result)
+    assert set(result.table["evidence"]) <= {"moderate", "strong", "very strong"}

@@ -16,7 +16,8 @@ from evomine.rules.formulas import computed_groups, twin_groups
 from evomine.rules.islands import search_islands
 from evomine.rules.measures import HISTORY, Goal
 from evomine.rules.neighbours import persistence, row_order
-from evomine.rules.refine import refined, tally_of
+from evomine.rules.novelty import Knowledge
+from evomine.rules.refine import meets_floors, refined
 from evomine.rules.settings import Roles, Settings, different_sources
 from evomine.rules.shortlist import Shortlist
 from evomine.rules.terms import Coded, Draft
@@ -24,27 +25,28 @@ from evomine.rules.terms import Coded, Draft
 # A longer table is searched and tested on a sample, large enough to hold so many rows of the rarest rule allowed.
 _SAMPLE, _LARGEST_SAMPLE, _ROWS_OF_A_RULE = 2**14, 2**17, 100
 _FEWEST_EFFECTIVE_ROWS = 200
+_CALENDAR = ("hour", "weekday", "month", "year")
 
 
 def find_short_list(
     table: pd.DataFrame, attributes: Sequence[Attribute], roles: Roles, settings: Settings, seed: int, progress: bool
 ) -> Findings:
-    rows = row_order(table, attributes, _sample(len(table), settings.min_support, seed))
+    rows, joined = row_order(table, attributes, _sample(len(table), settings.min_support, seed))
     sampled = [attribute.take(rows) for attribute in attributes]
     allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
     whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
-    judge = Judge(sample, np.array([persistence(attribute) for attribute in sampled]))
+    judge = Judge(sample, joined, np.array([persistence(attribute) for attribute in sampled]))
     goal, whole_goal = (_goal(coded, settings, judge) for coded in (sample, whole))
 
     def polish(draft: Draft) -> Draft | None:
         if sample.rows == whole.rows:
             return draft
         draft = refined(whole, whole_goal, draft)
-        return draft if whole_goal.closeness(tally_of(whole, draft), np) == 1 else None
+        return draft if meets_floors(whole, whole_goal, draft) else None
 
     search = {"generations": settings.generations, "seed": seed, "progress": progress}
     candidates, outcome = search_islands(sample, goal, settings.max_conditions or 2, settings.population, **search)
-    shortlist = Shortlist(judge, goal, formulas, bool(settings.targets), polish)
+    shortlist = Shortlist(judge, goal, Knowledge(sample, formulas, bool(settings.targets)), polish)
     kept = list(islice(shortlist.choose(candidates), settings.max_rules))
     rules = [(side_of(table, attributes, d.premises), side_of(table, attributes, [d.conclusion])) for d, _ in kept]
     details = {
@@ -90,9 +92,9 @@ def _permissions(
     formulas = [frozenset(used[members].tolist()) for members in computed]
 
     pairs = roles.may_follow[:, None] & roles.may_lead[None, :] & ~np.eye(len(attributes), dtype=bool)
-    dates = np.array([is_date(table[name]) and not has_targets for name in roles.names])
+    dates = np.array([not has_targets and (is_date(table[n]) or str(n).lower() in _CALENDAR) for n in roles.names])
     # Each restriction gives way if it would leave nothing to search. Time explains, and is not explained.
-    for restriction in (in_use[:, None] & in_use[None, :], comparable, ~dates[:, None] | dates[None, :]):
+    for restriction in (in_use[:, None] & in_use[None, :], comparable, ~dates[:, None]):
         pairs = pairs & restriction if (pairs & restriction).any() else pairs
     searched = pairs.any(axis=0) | pairs.any(axis=1)
 

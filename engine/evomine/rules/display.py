@@ -60,11 +60,11 @@ def _evidence_text(table: pd.DataFrame, rows: int) -> list[str]:
     lines = [
         "Evidence allows for every rule that could have been tried: moderate is p ≤ 0.05, strong 0.001, very strong 1e-6."
     ]
-    if (table["test"] != "independent rows").any():
+    if not table["test"].isin(["overlap", "ranks"]).all():
         lines.append(
             "Neighbouring rows are alike, so rules were tested by circular shifts and blocks, not by shuffling."
         )
-    if rows < _FEW_ROWS or (table["test"] == "changes between blocks").any():
+    if rows < _FEW_ROWS or table["test"].isin(["changes", "switches"]).any():
         cause = f"only {counted(rows, 'row')}" if rows < _FEW_ROWS else "few independent stretches of time"
         lines.append(f"Bounds were fitted to {cause}, so expect lower confidence on new rows.")
     return lines

@@ -5,25 +5,35 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float64
+from jaxtyping import Bool, Float64
 
-from evomine.rules.neighbours import Series, comovement, residual_inflation, shift_inflation
+from evomine.rules import chance
+from evomine.rules.neighbours import Series
 from evomine.rules.terms import Coded, Draft, Rows, Term
 
 SIGNIFICANCE = 0.05
 NEEDED = -math.log(SIGNIFICANCE)
 _GRADES = ((1e-6, "very strong"), (1e-3, "strong"), (SIGNIFICANCE, "moderate"))
+_STANDING_OUT = math.log(50)
+_AMPLE = 20.0  # once a rule has so many nats, further tests would not change its grade
+_FEWEST_EFFECTIVE_ROWS = 30
+_ONE_SIDED_SHARE = 0.75  # of the significance level, in the tests of leanings
 
 
 class Verdict(NamedTuple):
     nats: float  # minus the log of the adjusted p-value
     test: str
-    inflation: float
-    idle: Term | None  # the weakest premise, if it adds no more than chance would
+    inflation: float  # how many neighbouring rows were worth one independent row
+    idle: Term | None  # the weakest premise, if the rule may do better without it
 
     @property
     def confirmed(self) -> bool:
         return self.nats >= NEEDED and self.idle is None
+
+    @property
+    def by_changes(self) -> bool:
+        """If so, what is shown is that the columns move together, and not where the bounds lie."""
+        return self.test == "changes"
 
     @property
     def p_value(self) -> float:
@@ -34,42 +44,40 @@ def grade(p_value: float) -> str:
     return next((word for limit, word in _GRADES if p_value <= limit), "none")
 
 
-def fisher_nats(a: Rows, b: Rows) -> float:
-    """Minus the log of the chance that two sets of rows of these sizes, drawn at random, overlap as much or more."""
-    rows, in_a, in_b, both = len(a), *(int(np.count_nonzero(flags)) for flags in (a, b, a & b))
-    if both * rows <= in_a * in_b:
-        return 0.0
-
-    def log_choose(n: int, k: int) -> float:
-        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-    exactly = log_choose(in_a, both) + log_choose(rows - in_a, in_b - both) - log_choose(rows, in_b)
-    more = np.arange(both, min(in_a, in_b), dtype=float)
-    ratios = (in_a - more) * (in_b - more) / ((more + 1) * (rows - in_a - in_b + more + 1))
-    return -exactly - math.log1p(np.cumprod(ratios).sum())
-
-
 @dataclass(frozen=True, eq=False)
 class Judge:
     table: Coded  # with neighbours side by side
+    joined: Bool[np.ndarray, " rows-1"]
     persistence: Float64[np.ndarray, " columns"]
 
     def verdict(self, draft: Draft) -> Verdict:
-        table, conclusion, known = self.table, draft.conclusion, self.table.known(draft)
-        inflation = self._inflation(draft.premises, conclusion, known)
-        plain = fisher_nats(table.holds(*draft.premises)[known], table.holds(conclusion)[known])
-        nats, test = plain - table.cost(draft), "independent rows"
-        if self._dependent(draft.premises, conclusion):
-            nats, test = plain / inflation - table.cost(draft), "circular shifts"
-            if nats < 2 * NEEDED:
-                moving = min(plain - table.cost(draft), *(self._moving(draft, term) for term in draft.premises))
-                nats, test = max((nats, test), (moving, "changes between blocks"))
-            nats -= math.log(2)  # for having two tests to choose from
+        inflation = self._inflation(draft.premises, draft.conclusion, self.table.known(draft))
+        nats, test = self._best_test(draft, inflation)
         if nats < NEEDED and len(draft.premises) == 1:
             return Verdict(nats, test, inflation, None)
         margins = [self._margin(draft, term) for term in draft.premises]
         weakest = draft.premises[int(np.argmin(margins))]
         return Verdict(nats, test, inflation, weakest if min(margins) < 0 or nats < NEEDED else None)
+
+    def _best_test(self, draft: Draft, inflation: float) -> tuple[float, str]:
+        """The tests that apply share the significance level equally."""
+        table, known = self.table, self.table.known(draft)
+        lead, follow = table.holds(*draft.premises), table.holds(draft.conclusion)
+        plain, cost = chance.overlap(lead[known], follow[known]), table.cost(draft)
+        dependent = self._dependent(draft.premises, draft.conclusion)
+        tests = {"overlap": plain / inflation - cost}
+        # The tests of leanings speak for the columns, so the rule itself must also stand out among these rows.
+        most = plain - _STANDING_OUT
+        if tests["overlap"] < _AMPLE and most >= NEEDED:
+            if len(draft.premises) == 1:
+                tests["ranks"] = min(most, self._ranking(draft))
+            if dependent:
+                whole = np.logical_and.reduce([table.attributes[column].present for column in draft.columns])
+                tests["switches"] = chance.coincidence(lead, follow, self.joined & whole[1:] & whole[:-1]) - cost
+                tests["changes"] = min(plain - cost, *(self._moving(draft, term) for term in draft.premises))
+        test = max(tests, key=tests.__getitem__)
+        name = f"{test}, shifted" if dependent and test in ("overlap", "ranks") else test
+        return tests[test] - math.log(4 if dependent else 2), name
 
     def _dependent(self, premises: tuple[Term, ...], conclusion: Term) -> bool:
         """Shuffling is a fair test as long as either side is unlike its neighbours."""
@@ -77,21 +85,16 @@ class Judge:
 
     def _context(self, draft: Draft, premise: Term) -> Rows:
         """The rows in which a premise decides: its cell and the conclusion's are known, and the others hold."""
-        table = self.table
-        return (
-            table.holds(*draft.without(premise).premises)
-            & table.known(draft)
-            & table.attributes[premise.column].present
-        )
+        others = self.table.holds(*draft.without(premise).premises)
+        return others & self.table.known(draft) & self.table.attributes[premise.column].present
 
     def _margin(self, draft: Draft, premise: Term) -> float:
         """The evidence for one premise, given the others, beyond its own cost."""
         table, among = self.table, self._context(draft, premise)
-        cost = table.bound_cost(premise) + math.log(table.allowed[draft.conclusion.column].sum())
-        plain = fisher_nats(table.holds(premise)[among], table.holds(draft.conclusion)[among])
+        plain = chance.overlap(table.holds(premise)[among], table.holds(draft.conclusion)[among])
         if len(draft.premises) == 1:  # the rule's own test stands, unless it rests on which cells are missing
             return plain - NEEDED
-        cost += NEEDED
+        cost = table.bound_cost(premise) + math.log(table.allowed[draft.conclusion.column].sum()) + NEEDED
         if plain < cost or not self._dependent((premise,), draft.conclusion):
             return plain - cost
         margin = plain / self._inflation((premise,), draft.conclusion, among) - cost
@@ -101,19 +104,35 @@ class Judge:
         if not self._dependent(premises, conclusion) or not among.any():
             return 1.0
         lead, follow = (self.table.holds(*terms)[among].astype(float) for terms in (premises, (conclusion,)))
-        leaning, outcome = [self._leaning(term)[among] for term in premises], self._leaning(conclusion)[among]
-        found = [shift_inflation(lead, follow), residual_inflation(lead, leaning, outcome)]
-        if len(premises) == 1:
-            found.append(residual_inflation(follow, [outcome], leaning[0]))
-        return min(found)
+        return _least_inflation(
+            lead, follow, [self._leaning(t)[among] for t in premises], self._leaning(conclusion)[among]
+        )
+
+    def _ranking(self, draft: Draft) -> float:
+        """The evidence, beyond its cost, that the two columns lean towards their conditions in the same rows."""
+        among = self._context(draft, draft.premises[0])
+        if among.sum() < 2:
+            return 0.0
+        lead, follow = (self._leaning(term)[among] for term in draft.terms)
+        inflation = _least_inflation(lead, follow, [lead], follow) if self._dependent(*draft) else 1.0
+        if inflation > 1.5 and len(lead) < _FEWEST_EFFECTIVE_ROWS * inflation:
+            return 0.0
+        return chance.agreement(lead, follow, inflation) - self._leaning_cost(*draft.terms)
 
     def _moving(self, draft: Draft, premise: Term) -> float:
         """The evidence, beyond its cost, that the two columns move towards their conditions at the same times."""
-        terms = premise, draft.conclusion
-        # A one-sided condition leans the same way wherever its bound is, so only the direction is paid for.
-        cost = sum(math.log(2) if self._direction(term) else self.table.bound_cost(term) for term in terms)
-        cost += math.log(self.table.allowed.sum()) - math.log(2) * all(map(self._direction, terms))
-        return comovement(self._leaning(premise), self._leaning(draft.conclusion), self._context(draft, premise)) - cost
+        moving = chance.comovement(
+            self._leaning(premise), self._leaning(draft.conclusion), self._context(draft, premise)
+        )
+        return moving - self._leaning_cost(premise, draft.conclusion)
+
+    def _leaning_cost(self, *pair: Term) -> float:
+        """A one-sided condition leans the same way wherever its bound is, so only the direction is paid for."""
+        allowed = self.table.allowed
+        if all(map(self._direction, pair)):  # then it is the same test if the sides swap, or both turn round
+            return math.log((allowed | allowed.T).sum()) + math.log(1 / _ONE_SIDED_SHARE)
+        bounds = sum(math.log(2) if self._direction(term) else self.table.bound_cost(term) for term in pair)
+        return math.log(allowed.sum()) + bounds + math.log(1 / (1 - _ONE_SIDED_SHARE))
 
     def _direction(self, term: Term) -> int:
         attribute = self.table.attributes[term.column]
@@ -129,3 +148,11 @@ class Judge:
         if not attribute.ordered:
             return attribute.holds(term.levels).astype(float)
         return -np.abs(attribute.ranks - attribute.level_ranks[[term.levels[0], term.levels[-1]]].mean())
+
+
+def _least_inflation(lead: Series, follow: Series, premises: list[Series], conclusion: Series) -> float:
+    """`premises` and `conclusion` are the leanings behind the two sides."""
+    found = [chance.shift_inflation(lead, follow), chance.residual_inflation(lead, premises, conclusion)]
+    if len(premises) == 1:
+        found.append(chance.residual_inflation(follow, [conclusion], premises[0]))
+    return min(found)

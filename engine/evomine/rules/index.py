@@ -42,7 +42,7 @@ class Bins(NamedTuple):
     def index(self, columns: int, cuts: int) -> RowIndex:
         """What `kernels.index_rows` gives, padded to a bucket, with no program to compile."""
         count = len(self.attributes[0].levels)
-        rows = bucket(count, smallest=256, per_doubling=1 if count < 4096 else 4)
+        rows = bucket(count, smallest=1024, per_doubling=1 if count <= 2**14 else 4)
         below = np.zeros((columns, cuts, rows // 32), np.uint32)
         for column, (attribute, edges) in enumerate(zip(self.attributes, self.edges, strict=True)):
             # As unsigned numbers, missing cells and padding are below no edge.

@@ -114,7 +114,7 @@ class IslandCost(eqx.Module):
         cost = jnp.where(used, costs, 0).sum(axis=1)
         tally = Tally(counts, known, known_antecedent, used.sum(axis=1) - 1, cost, columns[:, 0])
         measures = self.goal.measures(tally, jnp)
-        return -jnp.stack([self.goal.score(tally, jnp), *(getattr(measures, name) for name in HISTORY)], axis=1)
+        return -jnp.stack([self.goal.assess(tally, jnp).score, *(getattr(measures, name) for name in HISTORY)], axis=1)
 
 
 def search_islands(

@@ -1,9 +1,11 @@
 """The quality of rules, from their counts. The same lines run on the device, and in float64 on the host."""
 
+import math
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import equinox as eqx
+import jax
 
 from evomine_kernels.rule_counts import RuleCounts
 
@@ -13,6 +15,8 @@ _BREVITY = 0.85
 # Unless the caller sets a confidence, a rule needs this one, or else this lift if it concludes a category.
 _CONFIDENCE, _STATE_LIFT = 0.6, 2.0
 _LEAST_CERTAINTY = 0.1
+# An interval that takes in nearly all rows is easy to conclude, and says little.
+_INTERVAL_LIFT = 1.2
 
 
 class RuleMeasures(NamedTuple):
@@ -65,10 +69,20 @@ class Tally(NamedTuple):
     column: Any  # the one concluded
 
 
-class Goal(eqx.Module):
+class Assessment(NamedTuple):
+    closeness: Any  # 1 if the rule meets the floors; else under a half, and less the further it falls short
+    strength: Any  # in nats, as if rows were independent; 0 unless the two sides attract
+    merit: Any  # the geometric mean of the objectives, less for each further premise
+    score: Any  # merit times the share of the evidence left once the rule's cost is paid; below 0, the debt
+
+
+# Not an Equinox module, whose method calls cost more than the host spends on a small table's score.
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Goal:
     """What the default profile looks for."""
 
-    objectives: tuple[str, ...] = eqx.field(static=True)
+    objectives: tuple[str, ...] = field(metadata={"static": True})
     rows: Any
     least_rows: Any
     least_confidence: Any  # negative if the caller set none
@@ -78,36 +92,29 @@ class Goal(eqx.Module):
     def measures(self, tally: Tally, xp: ModuleType) -> RuleMeasures:
         return rule_measures(tally.counts, self.rows, 1, tally.premises + 1, xp)
 
-    def closeness(self, tally: Tally, xp: ModuleType) -> Any:
-        """1 for a rule that meets the floors. For any other, under a half, and less the further it falls short."""
-        measures, both = self.measures(tally, xp), tally.counts.both
-        base = tally.counts.consequent / self.rows
-        usual = xp.where(self.is_state[tally.column], xp.minimum(_CONFIDENCE, _STATE_LIFT * base), _CONFIDENCE)
-        floor = xp.where(self.least_confidence < 0, usual, self.least_confidence)
-        floor = xp.maximum(floor, base + _LEAST_CERTAINTY * (1 - base))
-        misses = xp.minimum((1.01 - floor) / (1.01 - measures.confidence), 1)
-        near = xp.minimum(both / self.least_rows, 1) * xp.minimum(measures.confidence / floor, 1) * misses**2
-        return xp.where((both >= self.least_rows) & (measures.confidence >= floor), 1, near / 2)
-
-    def strength(self, tally: Tally, xp: ModuleType) -> tuple[Any, Any]:
-        """In nats, from the rows that satisfy the antecedent and from all rows. 0 unless the two sides attract."""
+    def assess(self, tally: Tally, xp: ModuleType) -> Assessment:
         counts, inside = tally.counts, tally.known_antecedent
         rate = counts.consequent / xp.maximum(tally.known, 1)
         attract = counts.both > inside * rate
         within = surprise(counts.both, inside, rate, xp) * attract
-        return within, within + surprise(counts.consequent - counts.both, tally.known - inside, rate, xp) * attract
-
-    def merit(self, tally: Tally, xp: ModuleType) -> Any:
-        """The geometric mean of the objectives, less for each further premise."""
-        measures = self.measures(tally, xp)._replace(information=self.strength(tally, xp)[0] / self.rows)
-        product = 1.0
-        for name in self.objectives:
-            product = product * xp.maximum(getattr(measures, name), 0)
-        return product ** (1 / len(self.objectives)) * _BREVITY ** (tally.premises - 1)
-
-    def score(self, tally: Tally, xp: ModuleType) -> Any:
-        """Merit, times the share of the evidence that is left once the rule's cost is paid. Below 0, the debt."""
-        closeness = self.closeness(tally, xp)
-        evidence = closeness * self.strength(tally, xp)[1] / self.inflation[tally.column]
+        strength = within + surprise(counts.consequent - counts.both, tally.known - inside, rate, xp) * attract
+        merit = within / self.rows
+        if self.objectives != ("information",):
+            measures = self.measures(tally, xp)._replace(information=merit)
+            merit = math.prod(xp.maximum(getattr(measures, name), 0) for name in self.objectives)
+            merit = merit ** (1 / len(self.objectives))
+        merit, closeness = merit * _BREVITY ** (tally.premises - 1), self._closeness(tally, xp)
+        evidence = closeness * strength / self.inflation[tally.column]
         left = evidence - tally.cost
-        return xp.where(left > 0, closeness * self.merit(tally, xp) * left / xp.maximum(evidence, 1), left)
+        score = xp.where(left > 0, closeness * merit * left / xp.maximum(evidence, 1), left)
+        return Assessment(closeness, strength, merit, score)
+
+    def _closeness(self, tally: Tally, xp: ModuleType) -> Any:
+        both, is_state = tally.counts.both, self.is_state[tally.column]
+        confidence, base = both / xp.maximum(tally.counts.antecedent, 1), tally.counts.consequent / self.rows
+        usual = xp.where(is_state, xp.minimum(_CONFIDENCE, _STATE_LIFT * base), _CONFIDENCE)
+        floor = xp.where(self.least_confidence < 0, usual, self.least_confidence)
+        floor = xp.maximum(floor, xp.maximum(base + _LEAST_CERTAINTY * (1 - base), _INTERVAL_LIFT * base * ~is_state))
+        misses = xp.minimum(xp.maximum(1.01 - floor, 0.01) / (1.01 - confidence), 1)
+        near = xp.minimum(both / self.least_rows, 1) * xp.minimum(confidence / floor, 1) * misses**2
+        return xp.where((both >= self.least_rows) & (confidence >= floor), 1, near / 2)

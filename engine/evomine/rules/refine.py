@@ -19,10 +19,15 @@ Scorer = Callable[[np.ndarray, Any], np.ndarray]
 
 
 def tally_of(table: Coded, draft: Draft) -> Tally:
-    known = table.known(draft)
-    inside = np.count_nonzero(table.holds(*draft.premises) & known)
-    sizes = np.count_nonzero(known), inside, len(draft.premises)
-    return Tally(table.counts(draft), *sizes, table.cost(draft), draft.conclusion.column)
+    known, lead, follow = table.known(draft), table.holds(*draft.premises), table.holds(draft.conclusion)
+    sizes: list[Any] = [np.count_nonzero(rows) for rows in (lead, follow, lead & follow, known, lead & known)]
+    return Tally(
+        RuleCounts(*sizes[:3]), sizes[3], sizes[4], len(draft.premises), table.cost(draft), draft.conclusion.column
+    )
+
+
+def meets_floors(table: Coded, goal: Goal, draft: Draft) -> bool:
+    return bool(goal.assess(tally_of(table, draft), np).closeness == 1)
 
 
 def refined(table: Coded, goal: Goal, draft: Draft) -> Draft:
@@ -37,7 +42,8 @@ def refined(table: Coded, goal: Goal, draft: Draft) -> Draft:
 
 
 def _score(goal: Goal, tally: Tally) -> np.ndarray:
-    return goal.score(tally, np) - _UNACCEPTABLE * (goal.closeness(tally, np) < 1)
+    assessment = goal.assess(tally, np)
+    return assessment.score - _UNACCEPTABLE * (assessment.closeness < 1)
 
 
 def _with_best_premise(table: Coded, goal: Goal, draft: Draft, premise: Term) -> Draft:

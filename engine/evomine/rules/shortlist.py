@@ -1,142 +1,93 @@
 """From many candidates to a few rules: the best first, each confirmed, and each saying something new."""
 
 import heapq
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from evomine.rules.evidence import NEEDED, Judge, Verdict
+from evomine.rules.evidence import Judge, Verdict
 from evomine.rules.measures import Goal
-from evomine.rules.refine import refined, tally_of
-from evomine.rules.terms import Coded, Draft, Rows, Term
+from evomine.rules.novelty import Knowledge
+from evomine.rules.refine import meets_floors, refined, tally_of
+from evomine.rules.terms import Draft
 
-# The share of a rule's leverage that earlier rules must leave unexplained, without and with targets.
-_NOVELTY, _NOVELTY_FOR_TARGETS = 0.5, 0.3
-_NOVEL_DEVIATIONS = 3.0
-_SAME_ROWS = 0.5
-_FAILURES = 2
+_TRIES = 3  # after so many candidates on the same columns have failed, the rest are not refined
+# Most rules can be turned round. Tables tend to end with the outcome, so that way is preferred.
+_LAST_COLUMN = 1.5
 
 
-@dataclass(eq=False)
+class _Entry(NamedTuple):
+    queued_at: float  # the negated appeal when it was last looked at
+    number: int
+    draft: Draft
+    worth: float
+    verdict: Verdict | None  # once it has been refined and confirmed
+
+
+@dataclass(frozen=True, eq=False)
 class Shortlist:
     judge: Judge
     goal: Goal
-    formulas: Sequence[frozenset[int]]
-    has_targets: bool
+    knowledge: Knowledge
     polish: Callable[[Draft], Draft | None]  # refines on all rows, where the rest is done on a sample
-    kept: list[tuple[Draft, Verdict]] = field(default_factory=list)
-    _kept_rows: list[Rows] = field(default_factory=list)
-
-    @property
-    def table(self) -> Coded:
-        return self.judge.table
 
     def choose(self, candidates: Sequence[Draft]) -> Iterator[tuple[Draft, Verdict]]:
-        """A candidate's appeal only falls as rules are kept, so only the leader's is brought up to date."""
-        # An entry is the negated appeal, a tie-breaker, the rule, its worth, and its verdict once it has one.
-        queue: list[tuple[float, int, Draft, float, Verdict | None]] = [
-            (-worth, number, draft, worth, None)
-            for number, draft in enumerate(candidates)
-            if (worth := self._worth(draft))
-        ]
-        heapq.heapify(queue)
+        """A candidate's appeal falls as rules are kept, so only the leader's need be brought up to date."""
+        entries = (self._entry(number, draft, None) for number, draft in enumerate(candidates))
+        queue = sorted(entry for entry in entries if entry.worth)
         failures: Counter[frozenset[int]] = Counter()
         seen = set()
         while queue:
-            _, number, draft, worth, verdict = heapq.heappop(queue)
-            appeal = worth * self._freshness(draft, verdict)
-            if not appeal or (verdict is None and failures[draft.columns] >= _FAILURES):
+            entry = heapq.heappop(queue)
+            if not (appeal := self._appeal(entry)):
                 continue
-            if queue and appeal < -queue[0][0]:
-                heapq.heappush(queue, (-appeal, number, draft, worth, verdict))
-            elif verdict is not None:
-                if (final := self._finished(draft, verdict)) is not None:
-                    self.kept.append(final)
-                    self._kept_rows.append(self.table.holds(*final[0].terms))
-                    yield final
-            elif (settled := self._settled(draft)) is None:
-                failures[draft.columns] += 1
-            elif settled[0] not in seen:
+            if queue and appeal < -queue[0].queued_at:
+                heapq.heappush(queue, entry._replace(queued_at=-appeal))
+            elif entry.verdict is not None:
+                if (final := self._finished(entry)) is not None and final.verdict is not None:
+                    self.knowledge.learn(final.draft, final.worth, final.verdict.by_changes)
+                    yield final.draft, final.verdict
+            elif (settled := self._settled(entry.draft, failures)) is not None and settled[0] not in seen:
                 seen.add(settled[0])
-                worth = self._worth(settled[0])
-                heapq.heappush(queue, (-worth, number, settled[0], worth, settled[1]))
+                heapq.heappush(queue, self._entry(entry.number, *settled))
 
-    def _worth(self, draft: Draft) -> float:
-        """0 for a rule that refinement could hardly bring to significance."""
-        tally = tally_of(self.table, draft)
-        strength = float(self.goal.strength(tally, np)[1])
-        if strength < 0.6 * tally.cost:
-            return 0.0
-        left = max(1 - tally.cost * self.goal.inflation[tally.column] / strength, 0.05)
-        return float(self.goal.merit(tally, np) * self.goal.closeness(tally, np) * left)
+    def _entry(self, number: int, draft: Draft, verdict: Verdict | None) -> _Entry:
+        """A rule that refinement could hardly bring to significance is worth 0."""
+        table, goal = self.judge.table, self.goal
+        tally = tally_of(table, draft)
+        (closeness, strength, merit, _), worth = goal.assess(tally, np), 0.0
+        if strength >= 0.5 * tally.cost:
+            left = max(1 - tally.cost * goal.inflation[tally.column] / max(strength, 1), 0.05)
+            preference = _LAST_COLUMN if tally.column == len(table.attributes) - 1 else 1
+            worth = float(merit * closeness * left * preference)
+        return _Entry(-worth, number, draft, worth, verdict)
 
-    def _settled(self, draft: Draft) -> tuple[Draft, Verdict] | None:
+    def _appeal(self, entry: _Entry) -> float:
+        inflation, by_changes = (entry.verdict.inflation, entry.verdict.by_changes) if entry.verdict else (1.0, False)
+        inflation = min(inflation, self.goal.inflation[entry.draft.conclusion.column])
+        return entry.worth * self.knowledge.freshness(entry.draft, entry.worth, inflation, by_changes)
+
+    def _settled(self, draft: Draft, failures: Counter[frozenset[int]]) -> tuple[Draft, Verdict] | None:
         """The rule refined, and without the premises that add nothing, if it is then confirmed."""
-        while draft.premises:
-            draft = refined(self.table, self.goal, draft)
+        while draft.premises and failures[draft.columns] < _TRIES:
+            tried, draft = draft.columns, refined(self.judge.table, self.goal, draft)
             verdict = self.judge.verdict(draft)
+            if verdict.confirmed and meets_floors(self.judge.table, self.goal, draft):
+                return draft, verdict
+            failures.update({tried, draft.columns})
             if verdict.idle is None:
-                acceptable = self.goal.closeness(tally_of(self.table, draft), np) == 1
-                return (draft, verdict) if acceptable and verdict.nats >= NEEDED else None
+                break
             draft = draft.without(verdict.idle)
         return None
 
-    def _finished(self, draft: Draft, verdict: Verdict) -> tuple[Draft, Verdict] | None:
-        polished = self.polish(draft)
-        if polished == draft:
-            return draft, verdict
+    def _finished(self, entry: _Entry) -> _Entry | None:
+        polished = self.polish(entry.draft)
+        if polished == entry.draft:
+            return entry
         if polished is None or not (verdict := self.judge.verdict(polished)).confirmed:
             return None
-        return (polished, verdict) if self._freshness(polished, verdict) else None
-
-    def _freshness(self, draft: Draft, verdict: Verdict | None) -> float:
-        """0 for a rule that restates a formula or earlier rules. Else up to 1, the less it shares their rows."""
-        if any(draft.conclusion.column in formula and formula <= draft.columns for formula in self.formulas):
-            return 0.0
-        rows = self.table.holds(*draft.terms)
-        freshness, size, total = 1.0, np.count_nonzero(rows), len(rows)
-        for (other, _), other_rows in zip(self.kept, self._kept_rows, strict=True):
-            other_size, shared = np.count_nonzero(other_rows), np.count_nonzero(rows & other_rows)
-            nested = other.columns <= draft.columns or draft.columns <= other.columns
-            if nested and shared > _SAME_ROWS * (size + other_size - shared):
-                return 0.0
-            spread = float(size) * (total - size) * other_size * (total - other_size)
-            freshness *= max(1 - float(shared * total - size * other_size) ** 2 / max(spread, 1), 0.05)
-        return freshness * self._novelty(draft, verdict.inflation if verdict else 1.0)
-
-    def _novelty(self, draft: Draft, inflation: float) -> float:
-        """The share of the rule's leverage that remains among rows which earlier rules on its subject treat alike."""
-        given = {t for other, _ in self.kept if self._bears_on(other, draft.conclusion) for t in other.terms}
-        given = {term for term in given if term.column != draft.conclusion.column}
-        if not given:
-            return 1.0
-        table, known = self.table, self.table.known(draft)
-        strata = np.zeros(table.rows, np.intp)
-        for count, term in enumerate(given, 1):
-            strata = 2 * strata + table.holds(term)
-            if count % 12 == 0 or 12 < count == len(given):
-                strata = np.unique(strata, return_inverse=True)[1]
-        cells = (4 * strata + 2 * table.holds(*draft.premises) + table.holds(draft.conclusion))[known]
-        counts = np.bincount(cells, minlength=4 * (strata.max() + 1)).reshape(-1, 4).astype(float)
-        (left, variance), (whole, _) = _excess(counts), _excess(counts.sum(axis=0, keepdims=True))
-        needed = _NOVELTY_FOR_TARGETS if self.has_targets else _NOVELTY
-        noise = math.sqrt(variance * min(inflation, self.goal.inflation[draft.conclusion.column]))
-        return min(left / whole, 1) if whole > 0 and left >= max(needed * whole, _NOVEL_DEVIATIONS * noise) else 0.0
-
-    def _bears_on(self, earlier: Draft, conclusion: Term) -> bool:
-        """Each category of a target is a subject of its own."""
-        if self.has_targets and self.table.attributes[conclusion.column].is_state:
-            return earlier.conclusion.column == conclusion.column and bool(
-                {*earlier.conclusion.levels} & {*conclusion.levels}
-            )
-        return conclusion.column in earlier.columns
-
-
-def _excess(counts: np.ndarray) -> tuple[float, float]:
-    """Rows that satisfy both sides beyond what independence within each stratum gives, and their variance."""
-    rows, lead, follow = np.maximum(counts.sum(axis=1), 1), counts[:, 2] + counts[:, 3], counts[:, 1] + counts[:, 3]
-    variance = lead * follow * (rows - lead) * (rows - follow) / (rows**2 * np.maximum(rows - 1, 1))
-    return float((counts[:, 3] - lead * follow / rows).sum()), float(variance.sum())
+        entry = entry._replace(draft=polished, verdict=verdict)
+        return entry if self._appeal(entry) else None

@@ -10,7 +10,6 @@ import numpy as np
 from jaxtyping import Bool, Int
 
 from evomine.rules.attributes import Attribute, Levels
-from evomine_kernels.rule_counts import RuleCounts
 
 Rows = Bool[np.ndarray, " rows"]
 
@@ -57,10 +56,6 @@ class Coded:
     def known(self, draft: Draft) -> Rows:
         """The rows that can bear a rule out or not: those with a value in the column that it concludes."""
         return self.attributes[draft.conclusion.column].present
-
-    def counts(self, draft: Draft) -> RuleCounts:
-        antecedent, consequent = self.holds(*draft.premises), self.holds(draft.conclusion)
-        return RuleCounts(*(np.count_nonzero(rows) for rows in (antecedent, consequent, antecedent & consequent)))  # type: ignore[arg-type]
 
     @cached_property
     def _choices(self) -> tuple[int, list[int]]:

@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evomine.cli.app import main
+from evomine.data import simulated
+
+
+@pytest.fixture
+def rules(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["hires.csv", "later.csv"]):
+        simulated.bike_hires(seed).to_csv(name, index=False)
+
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(["rules", *line.split()])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_rules_are_saved_and_applied(rules):
+    code, out, _ = rules("hires.csv --target hires --min-confidence 0.9 --max-rules 2 --save r.npz --json")
+    mined = pd.DataFrame(json.loads(out)["rules"])
+    assert (code, len(mined)) == (0, 2)
+    applied = pd.DataFrame(json.loads(rules("later.csv --apply r.npz --json")[1])["rules"])
+    assert applied["text"].equals(mined["text"])
+    assert applied["mined_support"].equals(mined["support"])
+    assert not applied["support"].equals(mined["support"])
+    assert applied["confidence"].min() > 0.85
+
+
+def test_a_lagged_sensor_is_found(rules, rng):
+    x = rng.normal(size=600)
+    pd.DataFrame({"x": x, "y": np.roll(x, 2) + rng.normal(0, 0.5, 600)}).to_csv("sensors.csv", index=False)
+    found = json.loads(rules("sensors.csv --lag 1 --lag 2 --json")[1])["rules"]
+    assert [{c["column"] for c in rule["antecedent"] + rule["consequent"]} for rule in found] == [{"x (lag 2)", "y"}]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("hires.csv --save hires.csv", "would overwrite"),
+        ("hires.csv --save nowhere/r.npz", "no folder"),
+        ("hires.csv --apply later.csv", "not saved by evomine"),
+        ("hires.csv --apply r.npz --target hires", "searches for nothing"),
+        ("hires.csv --objective beauty", "each objective must"),
+    ],
+)
+def test_bad_input_is_named(rules, line, message):
+    code, _, error = rules(line)
+    assert code == 2
+    assert message in error
