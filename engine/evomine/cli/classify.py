@@ -5,12 +5,11 @@ import typer
 
 import evomine as em
 from evomine.base.saving import check_writable
-from evomine.cli.options import Engine, Generations, LabelColumn, Output, Population, Reading, given
+from evomine.cli.options import Engine, Generations, LabelColumn, Output, Population, Selection, given
 from evomine.cli.running import present
 
 if TYPE_CHECKING:
     from evomine.classify.evaluation import Evaluation
-    from evomine.data.labelled import Labelled
 
 
 def _for_search(text: str) -> Any:
@@ -33,7 +32,7 @@ def classify(
     population: Population = None,
     generations: Generations = None,
     label_column: LabelColumn = None,
-    reading: Reading,
+    reading: Selection,
     engine: Engine,
     output: Output,
 ) -> None:
@@ -43,24 +42,11 @@ def classify(
             raise em.InputError(f"--save {save} would overwrite an input or --out")
         check_writable(save)
 
-    def read(path: Path) -> "Labelled":
-        found = em.read_collection(path, label_column=label_column, **reading.chosen())
-        if found.labels is None:
-            raise em.InputError(f"{path}: no column of labels was found; name it with --label-column")
-        return found
-
     def compute() -> "Evaluation":
-        from evomine.classify.evaluation import evaluate
+        from evomine.classify.from_files import classify_files
 
-        training, held_out = read(train), () if test is None else read(test)
-        options = given(population=population, generations=generations, margin=margin)
-        options |= given(combine=combine, warp=warp, normalize=normalize)
-        model = em.WPAAClassifier(
-            ratio, engine.profile, optimizer, engine.seed, device=engine.device, progress=True, **options
-        )
-        model.fit(*training)
-        if save is not None:
-            model.save(save)
-        return evaluate(model, *held_out, training=training)
+        options = given(optimizer=optimizer, population=population, generations=generations, margin=margin)
+        options |= given(ratio=ratio, combine=combine, warp=warp, normalize=normalize, label_column=label_column)
+        return classify_files(train, test, save=save, progress=True, **options, **reading.chosen(), **engine.chosen())
 
     present(compute, output, [train, test])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evomine as em
-from evomine.cli.options import LabelColumn, Output, Reading
+from evomine.cli.options import LabelColumn, Output, Selection
 from evomine.cli.running import present
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ def predict(
     *,
     device: Annotated[str, typer.Option(help="auto, cpu or gpu.")] = "auto",
     label_column: LabelColumn = None,
-    reading: Reading,
+    reading: Selection,
     output: Output,
 ) -> None:
     """Label new series with a saved classifier."""

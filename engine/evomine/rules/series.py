@@ -9,11 +9,12 @@ import pandas as pd
 
 from evomine.base.errors import InputError, check_integer
 from evomine.data.columns import is_number
+from evomine.data.ids import find_id_columns
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions, as_list
 from evomine.data.series import all_series
 from evomine.data.tables import as_table, find_column, why_uninformative
-from evomine.data.timeline import find_id_columns, split_time
+from evomine.data.timeline import split_time
 from evomine.trends.table import segment
 
 _STEADY = 0.3  # of the series' mean absolute slope
