@@ -89,6 +89,7 @@ FORMS = {
     "xz": lzma.compress(TEXT),
     "zip": zipped(table=TEXT),
     "excel": saved(lambda stream: TABLE.to_excel(stream, index=False, startrow=2, startcol=1)),
+    "excel with a csv unsplit": workbook(Data=[[line] for line in TEXT.decode().splitlines()]),
     "parquet": TABLE.to_parquet(),
     "parquet with an index": TABLE.set_index("time").to_parquet(),
     "npy": npy(TABLE.to_records(index=False, column_dtypes={"site": "U9"})),

@@ -30,6 +30,7 @@ def test_padding_ends_a_series_and_an_inner_gap_is_filled(write, padding):
 
 def test_the_label_column_can_be_absent_or_chosen(write):
     assert em.read_collection(write("0.5,1\n2,3\n")).labels is None
+    assert em.read_collection(write("0.5,1.5,0\n2.5,3,1\n" * 2)).labels.tolist() == [0, 1, 0, 1]
     assert em.read_collection(write("4,1\n2,3\n"), label_column="none").series.tolist() == [[4, 1], [2, 3]]
     assert em.read_collection(write("4,1\n2,3\n"), label_column=-1).labels.tolist() == [1, 3]
 

@@ -196,3 +196,17 @@ def test_each_series_of_a_long_table_passes_through_the_repeated_hour(step, orde
     frame = frame.sort_values(order, kind="stable")
     for series in prepared(frame.assign(instant=frame["instant"].dt.tz_localize(None)), timezone="Europe/Paris"):
         assert series.times.tolist() == instants.tolist()
+
+
+@pytest.mark.parametrize(
+    ("names", "first"), [("2003,2002,2001", 2001), ("1/24/20,1/23/20,1/22/20", pd.Timestamp("2020-01-22"))]
+)
+def test_a_row_for_each_country_and_a_column_for_each_date(write, names, first):
+    _, chad = prepared(write(f"country,region,area,{names}\nPeru,America,12.5,4,2,1\nChad,Africa,12.8,11,9,3\n"))
+    assert (chad.name, chad.values.tolist(), chad.times[0]) == ("value [Chad]", [3, 9, 11], first)
+
+
+@pytest.mark.parametrize(("header", "start"), [("", 0), ("", 1.7e9), ("time_utc,x\n", 1.7e9)])
+def test_a_time_column_that_is_not_named_as_one(write, header, start):
+    (series,) = prepared(write(header + "".join(f"{start + row / 2},{x}\n" for row, x in enumerate(VALUES))))
+    assert (series.values.tolist(), series.step) == (VALUES, 0.5)

@@ -81,7 +81,7 @@ def _is_empty(column: Words) -> bool:
     return not (column[0].as_py() or "").strip() and not pc.max(pc.binary_length(_trimmed(column))).as_py()
 
 
-def _row(columns: list[Words], row: int) -> list[str]:
+def _row(columns: list[Words], row: int | np.integer) -> list[str]:
     return [(column[row].as_py() or "").strip() for column in columns]
 
 

@@ -64,7 +64,7 @@ class SeriesSet:
         if len(self.lengths) > 1:
             columns[SERIES_COLUMN] = pd.Categorical.from_codes(owners, self._names())
         if self.times is not None:
-            columns["time"] = self.times
+            columns[str(self.times.name or "time")] = self.times
         for number, channel in enumerate(self.values.T, 1):
             columns["value" if self.values.shape[1] == 1 else f"channel {number}"] = channel
         for name, attribute in self.attributes.items() if with_attributes else ():

@@ -45,6 +45,7 @@ _DAYS = (
 )
 _TIME = rf"(?:T|,?\s+)(?:{CLOCK}|\d{{6}}|\d\d(?: ?[ap]m)?|\d ?[ap]m)(?: ?(?:{ZONE}))?"
 DATE = re.compile(rf"{_WEEKDAY}(?:(?:{'|'.join(_DAYS)})(?:{_TIME})?|{_MONTH} +\d\d? {CLOCK} \d{{4}})", re.I)
+_TWELVE_HOURS = re.compile(r" (\d\d?)(:[\d:.]+)?\s?([ap])\.?m\.?$", re.I)
 _NO_SUCH_MONTH = re.compile(r"\d{4}[-/.](1[3-9]|[2-9]\d)\D")  # which pandas would take for a day
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(Z|\+00:00)?)?")
 
@@ -157,9 +158,19 @@ def _check_not_half_converted(iso: list[str], days: dict[str, tuple[str, ...]], 
         )
 
 
+def _on_24_hours(word: str) -> str:
+    """pandas cannot guess a layout from every such time, and without one it is many times slower."""
+    found = _TWELVE_HOURS.search(word) if word[-1] in "mM." else None
+    if not found or int(found[1]) > 12:
+        return word
+    return f"{word[: found.start()]} {int(found[1]) % 12 + 12 * (found[3] in 'pP'):02}{found[2] or ':00'}"
+
+
 def _parsed(words: list[str]) -> pd.DatetimeIndex:
     """Each layout, from the quickest to the most lenient, gets the words that the last one left."""
-    texts = np.array([re.sub(r"(?<=:\d\d),", ".", word) if "," in word else word for word in words], object)
+    texts = np.array(
+        [_on_24_hours(re.sub(r"(?<=:\d\d),(?=\d)", ".", word) if "," in word else word) for word in words], object
+    )
     ends_day = np.array([word.endswith((" 24:00", "T24:00", " 24:00:00", "T24:00:00")) for word in words], bool)
     texts[ends_day] = [word.replace("24:00", "00:00") for word in texts[ends_day]]
     dates = np.full(len(words), np.datetime64("NaT", "us"))

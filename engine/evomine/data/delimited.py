@@ -98,7 +98,8 @@ def _split_if_regular(piece: str, delimiter: str, width: int) -> Block | None:
 def _split_any(piece: str, first_line: int, delimiter: str, most: int | None) -> Iterator[Block]:
     lines = [line + "\n" for line in piece.split("\n")] + [_END]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows, width, done = [], 1, 0
+    rows: list[list[str]] = []
+    width, done = 1, 0
     try:
         for row in reader:
             if reader.line_num > done + 1:  # two stray quotes would swallow the rows between them

@@ -43,7 +43,7 @@ def read_collection(path: str | os.PathLike[str], *, label_column: Hashable | No
             found = Table(found.cleaned(settings).long_table(), True, found.missing)
         if isinstance(found, Table):
             found = _as_set(found, label_column, settings)
-            label = found.label
+            label: Hashable | None = found.label
         else:
             label = found.label if label_column is None else chosen_label(found.attributes, label_column)
         labels = None if label is None else _labels(found.attributes[label])
@@ -56,10 +56,12 @@ def _picks_from_a_table(options: SeriesOptions) -> bool:
 
 def _as_set(table: Table, asked: Hashable | None, options: SeriesOptions) -> SeriesSet:
     frame, is_chosen = table.frame, _picks_from_a_table(options)
-    has_dates = bool(date_columns(frame))
+    has_dates, is_tall = bool(date_columns(frame)), len(frame) > 5 * frame.shape[1]
     may_be_rows = not (is_chosen or has_dates) and frame.shape[1] > 1 and is_numbered(table)
-    if may_be_rows and (not table.has_header or asked is not None or split_time(frame, options)[1] is None):
-        return rows_as_series(table, find_label(table, asked))
+    if may_be_rows and (
+        asked is not None or not (table.has_header or is_tall) or split_time(frame, options)[1] is None
+    ):
+        return rows_as_series(table, find_label(table, asked), options.date_format)
     named = next((name for name in frame.columns if LABEL_NAME.fullmatch(str(name))), None)
     label = named if asked is None else chosen_label(frame, asked)
     rest, times = split_time(frame, options)
@@ -71,7 +73,7 @@ def _as_set(table: Table, asked: Hashable | None, options: SeriesOptions) -> Ser
     if not is_chosen and frame.shape[1] > 1:
         label = find_label(table, asked) if times is None else label
         if label is not None or (times is None and len(frame) <= frame.shape[1]):
-            return rows_as_series(table, label)
+            return rows_as_series(table, label, options.date_format)
     return _columns_as_series(table, options)
 
 
@@ -131,7 +133,7 @@ def _ids_as_series(
 def _members(found: SeriesSet) -> np.ndarray | list[np.ndarray]:
     collection = without_gaps(Collection(found.values, found.lengths), "the file")
     values = collection.values[:, 0] if collection.channels == 1 else collection.values
-    values = np.require(values, requirements="WC")
+    values = np.require(values, requirements=["W", "C"])
     if np.ptp(collection.lengths) == 0:
         return values.reshape(len(collection), -1, *values.shape[1:])
     return np.split(values, collection.starts[1:])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from jaxtyping import Float64
 from evomine.base.errors import InputError
 
 # A column of text, held outside Python: a million cells cost a few megabytes, and are converted in one call.
-Words = pa.Array | pa.ChunkedArray
+Words: TypeAlias = pa.Array | pa.ChunkedArray
 
 PLAIN = re.compile(r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$")
 _COMMON_GAPS = pa.array(["", "NA", "?", "-", "N/A", "#N/A", "null", "NULL"])

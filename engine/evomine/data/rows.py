@@ -10,25 +10,42 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.columns import date_columns, number_columns
+from evomine.data.columns import date_columns, is_number, number_columns
 from evomine.data.contents import SERIES_COLUMN, SeriesSet, Table
+from evomine.data.dates import DATE, parse_dates
 from evomine.data.lookup import IDENTIFIER, find_column, why_uninformative
 from evomine.data.options import listed
 
 LABEL_NAME = re.compile(r"labels?|class(es)?|class_?(label|val)|target|category", re.IGNORECASE)
 ARCHIVE_NAME = re.compile(r".+_(TRAIN|TEST)\b")
 _WIDE = 20
+_MOST_CLASSES = 60
+_MOST_TEXT_COLUMNS = 6
 
 
 def is_numbered(table: Table) -> bool:
     """Whether the numeric columns have no names, or names that only count, such as t1, t2, t3."""
+    if dated_columns(table):
+        return True
     stems = pd.Series([re.sub(r"\d+", "#", str(name)) for name in number_columns(table.frame)], dtype=object)
     return not table.has_header or stems[stems.str.contains("#")].duplicated().sum() + 1 > max(2, len(stems) - 4)
+
+
+def dated_columns(table: Table) -> list[Hashable]:
+    """The numeric columns that are named by dates or by years, if most are."""
+    numeric = number_columns(table.frame) if table.has_header else []
+    dated = [name for name in numeric if DATE.fullmatch(str(name))]
+    if not dated:
+        years = [name for name in numeric if isinstance(name, str) and name.isdecimal()]
+        dated = years if all(1800 <= int(str(year)) < 2200 for year in years) else []
+    return dated if len(dated) > max(2, len(numeric) / 2) else []
 
 
 def seems_to_hold_rows(table: Table, path: Path) -> bool:
     """For a command that expects series in columns: whether they surely run along the rows instead."""
     frame, is_archive = table.frame, ARCHIVE_NAME.match(path.name)
+    if dated_columns(table) and not date_columns(frame):
+        return True
     if (
         frame.shape[1] <= (2 if is_archive or len(frame) == 1 else _WIDE)
         or date_columns(frame)
@@ -36,7 +53,7 @@ def seems_to_hold_rows(table: Table, path: Path) -> bool:
     ):
         return False
     numeric = number_columns(frame)
-    if len(numeric) < max(2, frame.shape[1] - 2):
+    if len(numeric) < max(2, frame.shape[1] - _MOST_TEXT_COLUMNS):
         return False
     if is_archive or len(numeric) > len(frame):
         return True
@@ -59,8 +76,15 @@ def find_label(table: Table, asked: Hashable | None, *, is_expected: bool = True
     if worded:
         return min(worded, key=lambda name: frame[name].nunique())
     candidates = [name for name in number_columns(frame)[:2] if not _is_row_name(table, name)]
-    if not candidates or (frame[first := candidates[0]].dropna() % 1).any() or frame.shape[1] == 1:
+    if not candidates or frame.shape[1] == 1 or dated_columns(table):
         return None
+    if (frame[first := candidates[0]].dropna() % 1).any():
+        last = frame[frame.columns[-1]]
+        is_whole = is_number(last) and (last % 1 == 0).all()
+        if table.has_header or not is_whole or not 1 < last.nunique() <= min(len(last) / 2, _MOST_CLASSES):
+            return None
+        notify("the last column is taken as the label; --label-column names another, or none")
+        return last.name
     all_whole = not np.nan_to_num(frame[number_columns(frame)].iloc[:100].to_numpy(float) % 1).any()
     classes = frame[first].nunique()
     repeats = classes <= len(frame) / 2
@@ -83,29 +107,50 @@ def chosen_label(frame: pd.DataFrame, asked: Hashable) -> Hashable | None:
     return find_column(frame, asked)
 
 
-def rows_as_series(table: Table, label: Hashable | None) -> SeriesSet:
-    frame = table.frame
-    numeric = set(number_columns(table.frame)) - {label}
-    names = [name for name in frame.columns if name != label and _is_row_name(table, name)]
-    idle = [*names, *(name for name in date_columns(frame) if name != label)]
-    if idle:
+def rows_as_series(table: Table, label: Hashable | None, date_format: str | None) -> SeriesSet:
+    frame, dated = table.frame, [name for name in dated_columns(table) if name != label]
+    samples = dated or _sample_columns(table, label)
+    others = frame.columns.difference(samples, sort=False)
+    if idle := [name for name in others if name != label]:
         notify(f"not part of the series: {listed(idle)}")
-    samples = frame.drop(columns=[*idle, *([] if label is None else [label])])
-    for name in samples.columns:
-        if name not in numeric:
+    times = None
+    if dated:
+        times, order = _named_times(list(map(str, dated)), date_format).sort_values(return_indexer=True)
+        samples, times = [dated[place] for place in order], times[np.tile(np.arange(len(dated)), len(frame))]
+    attributes = {} if label is None else {"label": frame[label]}
+    for name in others:
+        if (_is_row_name(table, name) or not is_number(frame[name])) and frame[name].is_unique:
+            attributes.setdefault(SERIES_COLUMN, frame[name].astype(str).str.removesuffix(".0"))
+    found = SeriesSet.of_array(
+        frame[samples].to_numpy(float), pd.DataFrame(attributes), None if label is None else "label"
+    )
+    # Blanks and NaN may only pad a shorter series, so they are counted later, if they prove to be gaps.
+    words = {word: count for word, count in table.missing.items() if word.lower() not in ("blank", "'nan'")}
+    return replace(found, times=times, missing=Counter(words))
+
+
+def _named_times(names: list[str], date_format: str | None) -> pd.Index:
+    if names[0].isdecimal():
+        return pd.Index(list(map(float, names)), name="year")
+    times = parse_dates(names, date_format, "header")
+    if times.hasnans:
+        raise InputError(f"the name {names[times.isna().argmax()]!r} cannot be read as a date; check --date-format")
+    return times
+
+
+def _sample_columns(table: Table, label: Hashable | None) -> list[Hashable]:
+    """Beside numbered samples, named columns of text describe the row. Any other text is a fault."""
+    frame, numeric, dates = table.frame, set(number_columns(table.frame)), date_columns(table.frame)
+    samples = [name for name in frame.columns if name != label and name not in dates and not _is_row_name(table, name)]
+    for name in samples:
+        if name not in numeric and not (is_numbered(table) and not re.search(r"\d", str(name))):
             raise InputError(
                 f"{name!r} holds text among the series' values: {listed(frame[name].dropna().unique(), 3)}; "
                 "if it tells the series of a long table apart, pass it to --id"
             )
-    if samples.empty:
+    if not numeric.intersection(samples):
         raise InputError("the file has no columns of values")
-    attributes = {} if label is None else {"label": frame[label]}
-    if names:
-        attributes[SERIES_COLUMN] = frame[names[0]].astype(str).str.removesuffix(".0")
-    found = SeriesSet.of_array(samples.to_numpy(float), pd.DataFrame(attributes), None if label is None else "label")
-    # Blanks and NaN may only pad a shorter series, so they are counted later, if they prove to be gaps.
-    words = {word: count for word, count in table.missing.items() if word.lower() not in ("blank", "'nan'")}
-    return replace(found, missing=Counter(words))
+    return [name for name in samples if name in numeric]
 
 
 def _is_row_name(table: Table, name: Hashable) -> bool:

@@ -133,8 +133,8 @@ def _chosen(
             )
     taken = [(label, by_label[label]) for label in dict.fromkeys(labels)] or groups
     chosen = dict.fromkeys(series_columns(frame, columns) if columns or labels or not pairs else (), taken)
-    for column, label in pairs:
-        chosen[column] = list((dict(chosen.get(column, ())) | {label: by_label[label]}).items())
+    for source, label in pairs:
+        chosen[source] = list((dict(chosen.get(source, ())) | {label: by_label[label]}).items())
     return chosen
 
 

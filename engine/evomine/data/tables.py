@@ -55,7 +55,9 @@ def _from_file(path: Path, reading: Reading) -> pd.DataFrame:
         ):
             return by_columns(found)
         notify("each row is taken as a series; --time none takes each column instead")
-        found = rows_as_series(found, find_label(found, None, is_expected=bool(ARCHIVE_NAME.match(path.name))))
+        found = rows_as_series(
+            found, find_label(found, None, is_expected=bool(ARCHIVE_NAME.match(path.name))), reading.date_format
+        )
     return found.cleaned(reading).long_table(with_attributes=not isinstance(reading, SeriesOptions))
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 from evomine.base.errors import InputError, notify
 from evomine.data.columns import date_columns, is_date, is_number, number_columns, typed
 from evomine.data.dates import CLOCK, DATE, parse_dates
-from evomine.data.ids import find_id_columns  # noqa: F401
 from evomine.data.lookup import find_column
 from evomine.data.options import SeriesOptions, listed
 from evomine.data.zones import in_timezone
@@ -20,6 +19,8 @@ _TIME_NAME = re.compile(
     re.I,
 )
 _SURE_NAME = re.compile(r"date|time.?stamp|epoch|unix", re.I)
+_HINTS_AT_TIME = re.compile(r"time|date|epoch|unix|utc|_at$", re.I)
+_SHORT_NAMES = {"yr": "year", "mo": "month", "mon": "month", "dy": "day", "hr": "hour"}
 _DURATION = re.compile(r"(?:(\d{1,5}) days?,? )?(?:(\d{1,5}):|(?=\d\d:\d\d\.))(\d\d):(\d\d(?:\.\d+)?)")
 _CALENDAR, _CLOCK = ("year", "month", "day"), ("hour", "minute", "second")
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
@@ -62,9 +63,10 @@ def split_time(frame: pd.DataFrame, options: SeriesOptions) -> tuple[pd.DataFram
 
 def _with_parts_joined(frame: pd.DataFrame, timezone: str | None) -> pd.DataFrame:
     """Columns such as year, month and day, or a date and an hour, as one column of times."""
-    if not any(str(name).lower() in ("hour", "month") for name in frame.columns):
+    spelled = {name: _SHORT_NAMES.get(str(name).lower(), str(name).lower()) for name in frame.columns}
+    if not {"hour", "month"} & set(spelled.values()):
         return frame
-    numeric = {str(name).lower(): name for name in number_columns(frame)}
+    numeric = {spelled[name]: name for name in number_columns(frame)}
     parts = {part: numeric[part] for part in _CALENDAR + _CLOCK if part in numeric}
     dated = date_columns(frame)
     if dated and "hour" in parts and (days := frame[dated[0]]).dt.normalize().equals(days):
@@ -90,6 +92,8 @@ def _guess_time_column(frame: pd.DataFrame) -> Hashable | None:
     if dated := date_columns(frame):
         return dated[0] if len(dated) == 1 else max(dated, key=lambda name: frame[name].nunique())
     for name in frame.columns if frame.shape[1] > 1 else ():
+        if _is_plainly_time(frame, name):
+            return name
         if not _TIME_NAME.fullmatch(str(name)) or not len(column := frame[name].dropna()):
             continue
         if is_number(column):
@@ -99,6 +103,25 @@ def _guess_time_column(frame: pd.DataFrame) -> Hashable | None:
         elif _holds_clock_times(column) or (_SURE_NAME.match(str(name)) and re.search(r"\d", str(column.iloc[0]))):
             return name
     return None
+
+
+def _is_plainly_time(frame: pd.DataFrame, name: Hashable) -> bool:
+    """Unix times under a name such as time_utc or none, or an unnamed first column that rises in even steps."""
+    is_unnamed = name == "column 1"
+    if not (is_unnamed or _HINTS_AT_TIME.search(str(name))) or not is_number(frame[name]):
+        return False
+    values = frame[name].to_numpy(float)[:1000]
+    if len(values) < 3 or not np.abs(values).max() < _LARGEST or (steps := np.diff(values)).min() <= 0:
+        return False
+    if _ticks_per_second(values[0], values[-1]):
+        return True
+    is_row_number = values[0] in (0, 1) and steps[0] == 1
+    return is_unnamed and len(values) > 4 and not is_row_number and np.ptp(steps) < 0.05 * steps[0]
+
+
+def _ticks_per_second(low: float, high: float) -> float | None:
+    """If these can be Unix times, from 1979 to 2096."""
+    return next((ticks for ticks in _TICKS_PER_SECOND if 3e8 < low / ticks <= high / ticks < 4e9), None)
 
 
 def _behaves_like_time(frame: pd.DataFrame, name: Hashable) -> bool:
@@ -185,8 +208,7 @@ def _from_numbers(column: pd.Series, timezone: str | None) -> pd.Index:
         dates = pd.to_datetime([f"{number:.15g}" for number in numbers], format=layout, errors="coerce")
         if not dates.hasnans:
             return in_timezone(dates.take(codes, fill_value=pd.NaT).rename(column.name), timezone)
-    for per_second in _TICKS_PER_SECOND:
-        if 3e8 < low / per_second <= high / per_second < 4e9:
-            times = (column.to_numpy(float) * (1e6 / per_second)).round().astype("datetime64[us]")
-            return in_timezone(pd.DatetimeIndex(times, name=column.name).tz_localize("UTC"), timezone)
-    return pd.Index(column)
+    if ticks := _ticks_per_second(low, high):
+        times = (column.to_numpy(float) * (1e6 / ticks)).round().astype("datetime64[us]")
+        return in_timezone(pd.DatetimeIndex(times, name=column.name).tz_localize("UTC"), timezone)
+    return pd.Index(column, name="time" if column.name == "column 1" else column.name)

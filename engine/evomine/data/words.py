@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -18,7 +19,7 @@ from evomine.data.missing import MISSING_LABELS, MISSING_WORDS
 from evomine.data.numbers import NUMBER, PLAIN, Words, parse_numbers, plain_numbers, shown_mark
 from evomine.data.options import Reading
 
-Column = np.ndarray | pd.Index | pd.api.extensions.ExtensionArray
+Column: TypeAlias = np.ndarray | pd.Index | pd.api.extensions.ExtensionArray
 
 # A column of numbers or dates may hold this share of stray words, which become missing.
 _STRAY_SHARE = 0.05

@@ -22,6 +22,7 @@ from python_calamine import (
 
 from evomine.base.errors import InputError, notify
 from evomine.data.cells import Cells, Heading, tidied
+from evomine.data.delimited import split_cells
 from evomine.data.files import check_bytes, check_cells
 from evomine.data.header import Row, find_header
 from evomine.data.layout import TOP_ROWS
@@ -51,6 +52,8 @@ def read_workbook(data: bytes, reading: Reading) -> Cells:
     top = list(islice(present, TOP_ROWS + (reading.header_line or 0)))
     if not top:
         raise InputError(f"sheet {sheet.name!r} is empty")
+    if len(rows[0]) == 1 and any(all(mark in row.cells[0] for row in top) for mark in ";,\t|"):
+        return split_cells("\n".join(_spelled(row[0]) for row in rows), reading)  # a CSV that was opened unsplit
     header, first = find_header(top, reading.header_line)
     body = rows[top[first].line - 1 :]
     has_commas = reading.decimal == "," or any(
