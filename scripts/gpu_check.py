@@ -6,6 +6,7 @@ Runs from a checkout, with no install. The exit status is 1 if any answer differ
 
 import argparse
 import sys
+import tempfile
 import time
 import traceback
 import warnings
@@ -168,6 +169,22 @@ def mine_rules_job(rows: int) -> Job:
     return lambda: em.mine_rules(table).table[["support", "confidence", "interestingness"]].max().to_numpy(), 1
 
 
+def batch_job(method: str, count: int, *, loop: bool = False) -> Job:
+    """Series a second; compare a batch's with the loop's. The answer is each series' first row."""
+    series = [simulated.recurring_shapes(seed, count=12)[:1000] for seed in range(count)]
+    function, column = (em.summarize, "truth") if method == "summarize" else (em.find_patterns, "share")
+
+    def in_a_batch() -> np.ndarray:
+        with tempfile.TemporaryDirectory() as folder:
+            table = em.run_batch(method, series, out=folder).table
+        return table.groupby("file")[column].first().reindex(map(str, range(count))).to_numpy()
+
+    def in_a_loop() -> np.ndarray:
+        return np.array([next(iter(function(one).table[column]), np.nan) for one in series])
+
+    return in_a_loop if loop else in_a_batch, count
+
+
 def checks() -> Iterator[Check]:
     hard, soft = partial(dtw_job, em.dtw_matrix), partial(dtw_job, em.soft_dtw_matrix)
     yield Check("em.dtw_matrix", "cells", hard, (5, 512, 4096))
@@ -203,6 +220,9 @@ def checks() -> Iterator[Check]:
     yield Check("em.WPAAClassifier", "runs", classify_job, (12, 300, 300), 0.08)
     yield Check("em.find_patterns", "runs", patterns_job, (12, 400, 400), 0.05)
     yield Check("em.mine_rules", "runs", mine_rules_job, (100, 20_000, 20_000), 0.08)
+    for method in ("summarize", "patterns"):
+        yield Check(f"a loop of {method}", "series", partial(batch_job, method, loop=True), (0, 16, 16), 0.3)
+        yield Check(f"em.run_batch, {method}", "series", partial(batch_job, method), (0, 16, 256), 0.3)
 
 
 def measure(job: Job, repeats: int) -> tuple[list[np.ndarray], float]:

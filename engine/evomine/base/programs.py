@@ -28,6 +28,7 @@ class Program(Generic[P, T]):
         def stacked(arguments: tuple, named: dict[str, Any]) -> Any:
             return function(*arguments, **named)
 
+        self.function = function
         compiling: dict[str, Any] = {"compiler_options": options} if options else {}
         self._alone = eqx.filter_jit(function, **compiling)
         self._together = eqx.filter_jit(eqx.filter_vmap(stacked), **compiling)
