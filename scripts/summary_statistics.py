@@ -66,6 +66,7 @@ PLANTED: dict[str, tuple[Make, str]] = {
     "the same over 7 days, every 5 minutes": (daily(7, "5min", *SAW, 0.1), RISE),
     "a rise, a plateau and an evening fall": (daily(30, "15min", *PLATEAU, 0.1), RISE),
     "a rise from 7 to 10 h only": (daily(30, "15min", *BRIEF, 0.1), RISE),
+    "a rise from 8 to 11 h, hourly": (daily(28, "h", [8, 11, 18, 24], [0, 1, 1, 0], 0.1), RISE),
     "a rise on weekday mornings": (daily(42, "30min", *PLATEAU, 0.1, weekend=0), "weekday " + RISE),
     "a spring flood, 10 years, daily": (spring_flood, r"April.* high"),
     "warming while a heater is on": (heater, r"heater is 1.* increasing"),

@@ -91,7 +91,9 @@ def summary_sums(
             return jnp.dot(term(*joined).astype(weights.dtype), weights, precision=lax.Precision.HIGHEST)
 
         def in_batches(floats: int) -> Array:
-            return lax.map(one, sides, batch_size=int(np.clip(floats // len(weights), 1, len(sides[0]))))
+            most = int(np.clip(floats // len(weights), 1, count := len(sides[0])))
+            # A remainder would be compiled as a second copy.
+            return lax.map(one, sides, batch_size=next((n for n in range(most, most // 2, -1) if count % n == 0), most))
 
         return by_platform(cpu=partial(in_batches, 2**15), accelerator=partial(in_batches, 2**26))
 

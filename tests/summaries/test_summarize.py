@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import re
 
 import numpy as np
@@ -130,7 +131,14 @@ def test_among_many_columns_only_a_related_one_qualifies(rng):
     walks[:, 7] = rng.normal(0, 0.2, 400) - walks[:, 2]
     states = em.summarize(walks).table.query("kind == 'states'")
     assert set(states["series"]) == {"2", "7"}
-    assert states["text"].str.startswith("While column 7 is high, column 2 is low").any()
+    assert states["text"].str.startswith("While column 7 is decreasing, column 2 is increasing").any()
+
+
+def test_evidence_and_fronts_are_found_again_for_a_series_that_kept_neither(room, monkeypatch):
+    monkeypatch.setattr("evomine.summaries.summarize._SERIES_KEPT_IN_FULL", 0)
+    lean = pickle.loads(pickle.dumps(em.summarize(ROOM)))
+    pd.testing.assert_frame_equal(lean.evidence(2), room.evidence(2))
+    pd.testing.assert_frame_equal(lean.first_front, room.first_front)
 
 
 def test_a_drift_and_a_sawtooth_need_no_timestamps(rng):

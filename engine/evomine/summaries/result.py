@@ -13,7 +13,8 @@ from evomine.base.errors import InputError, check_choice
 from evomine.display.result import Result, Run
 from evomine.display.text import counted, number_text
 from evomine.summaries.description import FRONT_COLUMNS, TABLE_COLUMNS, Description, Row
-from evomine.summaries.legend import keys_in_use, legend
+from evomine.summaries.digest import Digest
+from evomine.summaries.legend import legend
 from evomine.summaries.scoring import MEASURES
 from evomine.summaries.sentence import Sentence
 from evomine.summaries.vocabulary import Vocabulary
@@ -29,57 +30,54 @@ _SERIES_IN_REPORT = 6
 @dataclass(frozen=True, repr=False, eq=False)
 class Summaries(Result):
     run: Run
-    _descriptions: list[Description]
+    _digests: list[Digest]
     _shown: int
 
     @cached_property
     def table(self) -> pd.DataFrame:  # type: ignore[override]
         """The sentences, best first within each series."""
-        return _frame([row for one in self._descriptions for row in one.table_rows()], TABLE_COLUMNS)
+        return _frame([row for one in self._digests for row in one.rows], TABLE_COLUMNS)
 
     @cached_property
     def fronts(self) -> pd.DataFrame:
         """Every true sentence that the search met, by Pareto front. These have not been tested against chance."""
-        return _frame([row for one in self._descriptions for row in one.front_rows()], FRONT_COLUMNS)
+        return _frame([row for one in self._digests for row in one.in_full().front_rows()], FRONT_COLUMNS)
 
     @cached_property
     def first_front(self) -> pd.DataFrame:
         """The rows of `fronts` that nothing dominates, which are much quicker to find."""
-        return _frame([row for one in self._descriptions for row in one.front_rows(first_only=True)], FRONT_COLUMNS)
+        return _frame(
+            [row for one in self._digests for row in one.in_full().front_rows(first_only=True)], FRONT_COLUMNS
+        )
 
     @cached_property
     def segments(self) -> pd.DataFrame:
         """The trends at the fine scale, as `segment` gives them."""
-        subjects = [one.subject for one in self._descriptions]
+        subjects = [one.subject for one in self._digests]
         tables = [trend_table(one.series, one.scales["fine"].starts, one.profile.variability) for one in subjects]
         return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def history(self) -> pd.DataFrame:
         """The best of each measure in each generation. Empty where the sentences were enumerated."""
-        tables = [
-            part.history.assign(series=one.subject.series.name, kind=part.view.kind, scale=part.view.scale.name)
-            for one in self._descriptions
-            for part in one.searched
-            if part.history is not None
-        ]
+        tables = [history for one in self._digests for history in one.histories]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     @property
     def space_size(self) -> int:
         """How many sentences there were to choose from, over all the series."""
-        return sum(part.space for one in self._descriptions for part in one.searched)
+        return sum(one.space for one in self._digests)
 
     @property
     def vocabularies(self) -> dict[str, Vocabulary]:
         """The labels of each series that has any."""
-        return {one.subject.series.name: one.subject.vocabulary for one in self._descriptions if one.searched}
+        return {one.subject.series.name: one.subject.vocabulary for one in self._digests if one.space}
 
     def save_vocabulary(self, path: str | PathLike[str]) -> None:
         """As .toml or .json. One series' words then describe any series; several series' are kept by name."""
         if not (found := self.vocabularies):
             raise InputError("there is no vocabulary to save: no series varies enough to have labels")
-        write_vocabularies(path, next(iter(found.values())) if len(self._descriptions) == 1 else found)
+        write_vocabularies(path, next(iter(found.values())) if len(self._digests) == 1 else found)
 
     def evidence(self, sentence: int | str = 0) -> pd.DataFrame:
         """The trends behind a sentence, which is given by its row in `table` or by its text.
@@ -87,7 +85,7 @@ class Summaries(Result):
         `qualified` is the part of a trend that meets the qualifier, `agreement` the part of that in which the
         summariser holds, and `supports` whether that is at least half.
         """
-        description, found = self._sentences[self._row(sentence)]
+        description, found = self._sentence(self._row(sentence))
         return description.evidence(found)
 
     def plot(self, sentence: int | str | None = None) -> "Figure":
@@ -95,20 +93,20 @@ class Summaries(Result):
         from evomine.summaries import plot
 
         if sentence is None:
-            return plot.plot_trends([one.subject for one in self._descriptions])
+            return plot.plot_trends([one.subject for one in self._digests])
         return self._plot_evidence([self._row(sentence)])
 
     def plot_labels(self, series: str | None = None) -> "Figure":
         """The shapes of a series' labels; by default the first series'."""
         from evomine.summaries import plot
 
-        return plot.plot_labels(self._description(series).subject)
+        return plot.plot_labels(self._digest(series).subject)
 
     def plot_front(self, series: str | None = None) -> "Figure":
         """A series' true sentences by their measures, with the first front and the table's sentences marked."""
         from evomine.summaries import plot
 
-        description = self._description(series)
+        description = self._digest(series).in_full()
         return plot.plot_front(
             description, self.table[self.table["series"] == description.subject.series.name].head(self._shown)
         )
@@ -125,13 +123,13 @@ class Summaries(Result):
     def _plot_evidence(self, rows: list[int]) -> "Figure":
         from evomine.summaries.evidence_plot import plot_evidence
 
-        return plot_evidence(
-            [(self._sentences[at][0].subject, self._sentences[at][1], self.table["text"][at]) for at in rows]
-        )
+        found = zip(map(self._sentence, rows), self.table["text"][rows], strict=True)
+        return plot_evidence([(description.subject, sentence, text) for (description, sentence), text in found])
 
-    @cached_property
-    def _sentences(self) -> list[tuple[Description, Sentence]]:
-        return [(one, chosen.sentence) for one in self._descriptions for chosen in one.chosen]
+    def _sentence(self, row: int) -> tuple[Description, Sentence]:
+        digest, place = [(one, place) for one in self._digests for place in range(len(one.rows))][row]
+        description = digest.in_full()
+        return description, description.chosen[place].sentence
 
     def _row(self, sentence: int | str) -> int:
         if self.table.empty:
@@ -143,9 +141,9 @@ class Summaries(Result):
             )
         return int(rows[0])
 
-    def _description(self, series: str | None) -> Description:
-        by_name = {one.subject.series.name: one for one in self._descriptions}
-        return self._descriptions[0] if series is None else by_name[check_choice("series", series, by_name)]
+    def _digest(self, series: str | None) -> Digest:
+        by_name = {one.subject.series.name: one for one in self._digests}
+        return self._digests[0] if series is None else by_name[check_choice("series", series, by_name)]
 
     def _fields(self) -> dict[str, Any]:
         return {
@@ -153,14 +151,14 @@ class Summaries(Result):
             "segments": self.segments,
             "first_front": self.first_front,
             "vocabularies": self.vocabularies,
-            "time_units": {one.subject.series.name: one.subject.series.unit for one in self._descriptions},
+            "time_units": {one.subject.series.name: one.subject.series.unit for one in self._digests},
         }
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         blocks: list[str | pd.DataFrame] = []
         first = 0
-        for one in self._descriptions:
-            subject, rows = one.subject, self.table[first : (first := first + len(one.chosen))]
+        for one in self._digests:
+            subject, rows = one.subject, self.table[first : (first := first + len(one.rows))]
             series, rows = subject.series, rows[rows["truth"] >= 0.5].head(self._shown)
             trends = counted(len(subject.scales["fine"].starts), "trend")
             extent = f"from {number_text(series.values.min())} to {number_text(series.values.max())}"
@@ -171,7 +169,7 @@ class Summaries(Result):
             else:
                 blocks += [
                     _for_reading(rows, subject.profile.curated),
-                    *(legend(subject, key) for key in keys_in_use(one)),
+                    *(legend(subject, key) for key in one.keys_in_use),
                     "",
                 ]
         return blocks
@@ -195,10 +193,10 @@ def _for_reading(rows: pd.DataFrame, curated: bool) -> pd.DataFrame:
     return pd.DataFrame({"row": rows.index, "summary": rows["text"], **shares})
 
 
-def _why_nothing(description: Description) -> str:
-    if not description.searched:
-        flat = np.ptp(description.subject.series.values) == 0
+def _why_nothing(digest: Digest) -> str:
+    if not digest.space:
+        flat = np.ptp(digest.subject.series.values) == 0
         return "It never changes." if flat else "The trends are too few, or too alike, to compare."
-    if description.subject.profile.curated:
+    if digest.subject.profile.curated:
         return "No sentence stands out from what chance would give."
     return "No sentence that the search met is true."

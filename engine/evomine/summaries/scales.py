@@ -73,11 +73,22 @@ def _coarse(
     tolerance = window_tolerance(clock / step, means, max(round(trend_length / step), _LEAST_WINDOW))
     run_edges = np.concatenate([[0], np.searchsorted(bins, gaps), [len(bins)]])
     first_bins = METHODS[profile.method](clock / step, means, run_edges, tolerance)
+    first_bins = _with_steps(clock, means, first_bins, run_edges, tolerance)
     lines, starts = Moments.of(clock, means, first_bins), bins[first_bins]
     if (lone := lines.size == 1).any():  # one mean has no slope, but its samples may
         of_samples = Moments.of(series.clock, series.standardised, starts)
         lines = Moments(*(np.where(lone, *columns) for columns in zip(of_samples, lines, strict=True)))
     return _described(name, timeline, starts, lines, means, profile)
+
+
+def _with_steps(
+    clock: np.ndarray, means: np.ndarray, starts: Starts, run_edges: np.ndarray, tolerance: float
+) -> Starts:
+    """A brief rise or fall can hide in the jump between two lines. Make a trend of the two bins around such a jump."""
+    fitted, sizes, inner = fitted_lines(clock, means, starts), np.diff(starts, append=len(means)), starts[1:]
+    jumps = np.minimum(*(np.diff(values)[inner - 1] ** 2 for values in (fitted, means)))
+    steps = (jumps > tolerance / 2) & (np.minimum(sizes[:-1], sizes[1:]) >= 4) & ~np.isin(inner, run_edges)
+    return np.sort(np.concatenate([starts[:1], inner[~steps], inner[steps] - 1, inner[steps] + 1]))
 
 
 def _described(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evomine.base.errors import InputError
 from evomine.evolution import GA, NSGA2, Bits, Box, Breeding, minimize, roulette_selection, uniform_crossover
 from evomine.summaries.genomes import BITS, GENES, Fitness, choices_of, decode
 from evomine.summaries.grammar import Grammar, grammar_of
@@ -23,6 +24,7 @@ _BREEDING = Breeding(crossover=uniform_crossover, mutation=redraw, mutation_rate
 _ALGORITHMS = {"ga": GA(_BREEDING, elites=10), "nsga2": NSGA2(_BREEDING, cuts=1)}
 _POPULATION = 100
 _FEWEST_EVALUATIONS, _MOST_EVALUATIONS = 10_000, 200_000
+_MOST_KEPT = 10_000_000
 _COMPILING = 1e10  # sentences × rows that are scored in the time that a search takes to compile
 
 
@@ -67,6 +69,8 @@ def search_views(views: list[View], profile: Profile, search: Search) -> list[Se
 def _evolved(view: View, grammar: Grammar, profile: Profile, search: Search, size: int, budget: int) -> Searched:
     population = search.population or (_PAPER_BUDGET[0] if profile.eight_bits else _POPULATION)
     generations = search.generations or (_PAPER_BUDGET[1] if profile.eight_bits else max(budget // population - 1, 1))
+    if population * generations > _MOST_KEPT:
+        raise InputError(f"population × generations must be at most {_MOST_KEPT:,}; got {population * generations:,}")
     choices = choices_of(grammar)
     outcome = minimize(
         Fitness.of(view, choices, profile, single=search.method == "ga"),

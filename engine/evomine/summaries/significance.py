@@ -34,19 +34,25 @@ def has_cycle(timeline: Timeline, cycle: str) -> bool:
     orders = np.arange(
         1, np.clip((min(CYCLE_SECONDS[cycle] / timeline.series.step, cells) - 1) // 2, 1, _HARMONICS) + 1
     )
-    waves = np.add.reduceat(moves[:, None] * np.exp(2j * np.pi * np.outer(place % 1, orders)), changes(np.floor(place)))
+    waves = np.add.reduceat(
+        moves[:, None] * np.exp(2j * np.pi * np.outer(place % 1, orders)), changes(np.floor(place - place[0] + 1e-9))
+    )
     sizes = np.linalg.norm(waves, axis=1)
     if not (sizes > 1e-6).any():
         return False
     # One wild cycle must not outvote the rest.
     waves *= np.minimum(np.quantile(sizes[sizes > 1e-6], 0.75) / np.maximum(sizes, 1e-6), 1)[:, None]
     waves = np.add.reduceat(waves, np.arange(0, len(waves), -(-len(waves) // _MOST_CYCLES)))
-    weight = 1 / np.sqrt(orders) / np.maximum((np.abs(waves) ** 2).sum(axis=0), 1e-12)
-    strength = (weight * np.abs(waves.sum(axis=0)) ** 2).sum()
-    if strength < (1 / np.sqrt(orders)).sum():  # under the mean of the turned ones
+    reach = np.maximum(np.abs(waves).sum(axis=0), 1e-9)[:, None]
+    votes = np.maximum(reach**2 / np.maximum((np.abs(waves) ** 2).sum(axis=0), 1e-18)[:, None] - 1, 0)
+
+    def strength(sums: np.ndarray) -> np.ndarray:
+        """Each harmonic gives about 1 by chance, and without bound as even a few cycles line up exactly."""
+        return (-votes * np.log(1 + 1e-6 - np.abs(sums / reach) ** 2) / np.sqrt(orders)[:, None]).sum(axis=0)
+
+    if (observed := strength(waves.sum(axis=0)[:, None])[0]) < (1 / np.sqrt(orders)).sum():
         return False
-    turned = np.einsum("hct,ch->ht", _turns()[: len(orders), : len(waves)], waves)
-    as_strong = (weight[:, None] * np.abs(turned) ** 2).sum(axis=0) >= strength * (1 - 1e-9)
+    as_strong = strength(np.einsum("hct,ch->ht", _turns()[: len(orders), : len(waves)], waves)) >= observed
     return bool((1 + as_strong.sum()) / (1 + _TURNS) <= LEVEL)
 
 

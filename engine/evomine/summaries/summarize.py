@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,8 @@ from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions, given
 from evomine.data.tables import as_table, listed
 from evomine.display.result import Run
-from evomine.summaries.description import describe
+from evomine.summaries.description import Description, describe
+from evomine.summaries.digest import Digest
 from evomine.summaries.neighbours import Neighbourhood, column_and_id
 from evomine.summaries.profiles import PROFILES, WEIGHTINGS, Profile
 from evomine.summaries.result import Summaries
@@ -27,6 +29,7 @@ from evomine.trends.table import METHODS, series_to_segment
 from evomine_kernels.fuzzy import T_NORMS
 
 _NO_WORDS = Vocabulary({})
+_SERIES_KEPT_IN_FULL = 16
 
 
 def summarize(
@@ -81,13 +84,19 @@ def summarize(
         frame = as_table(data, reading)
         subjects = _subjects(frame, reading, chosen, max_error, variability, words)
         neighbourhood = Neighbourhood(frame, subjects) if chosen.context else None
-        plan, descriptions = plan._replace(progress=progress and len(subjects) == 1), []
+        plan, digests = plan._replace(progress=progress and len(subjects) == 1), list[Digest]()
         with progress_bar("Summarising", len(subjects), show=progress) as advance:
             for subject in subjects:
-                descriptions.append(describe(subject, neighbourhood, plan, count))
+                work = partial(_describe_on, device, subject, neighbourhood, plan, count)
+                digests.append(Digest.of(work, keep=len(digests) < _SERIES_KEPT_IN_FULL))
                 advance(1)
-        evaluations = sum(part.evaluations for one in descriptions for part in one.searched)
-        return Summaries(Run(plan.seed, device_name(), settings, evaluations), descriptions, count)
+        evaluations = sum(one.evaluations for one in digests)
+        return Summaries(Run(plan.seed, device_name(), settings, evaluations), digests, count)
+
+
+def _describe_on(device: str, *arguments: Any) -> Description:
+    with using(device):
+        return describe(*arguments)
 
 
 def _subjects(

@@ -13,7 +13,7 @@ _NOUNS = {"increasing": "rises", "decreasing": "falls", "constant": "flat trends
 _SPEEDS = {"quickly": "quick", "slowly": "slow", "": ""}
 _PLURAL = re.compile(r"(the )?(?!series|news)[A-Za-z][a-z]+[^aisu\W\d_]s")
 _LISTED_MONTHS = 4
-_ALL = 0.9995
+_ALL, _RARELY = 0.9995, 0.1
 
 
 class _Agreement(NamedTuple):
@@ -71,7 +71,7 @@ def _about_series(sentence: Sentence, word: str) -> str:
         return f"over the long run, {word} {claim} {amount}" if overall else f"{amount}, {word} {claim}"
     when = _on_calendar(qualifier) if view.kind == "calendar" else _while(qualifier, verbs)
     verb, _, rest = claim.partition(" ")
-    if sentence.quantifier == FEW and len(in_order) == 1 and verb == verbs.be:
+    if sentence.quantifier == FEW and len(in_order) == 1 and verb == verbs.be and sentence.share < _RARELY:
         return f"{when}, {word} {verb} {'never' if sentence.share <= 1 - _ALL else 'rarely'} {rest}"
     return f"{when}, {word} {claim} {amount}"
 
