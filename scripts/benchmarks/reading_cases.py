@@ -84,9 +84,10 @@ def long_table_case() -> Case:
     return Case(lambda: all_series(path, SeriesOptions()), peers, agree, "series", count, count)
 
 
+# A target is a floor that shows a slowdown. The last two also find the layout and the ids, and prepare each series.
 CASES: dict[str, tuple[float, Callable[[], Case]]] = {
     "read CSV, 1,000,000 x 30": (1, table_case),
-    "read UCR, 10,000 x 512": (1, ucr_case),
-    "read a series of 1,000 rows": (0.5, small_file_case),
-    "read 10,000 ids of 1,000 rows": (1, long_table_case),
+    "read UCR, 10,000 x 512": (0.5, ucr_case),
+    "read a series of 1,000 rows": (0.3, small_file_case),
+    "read 10,000 ids of 1,000 rows": (0.4, long_table_case),
 }

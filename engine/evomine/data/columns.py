@@ -88,6 +88,8 @@ def _typed(
         if isinstance(column, pd.DatetimeIndex):
             column = in_timezone(column, reading.timezone).array
         columns[name] = np.require(column, requirements="W") if isinstance(column, np.ndarray) else column
+    if sum(sizes) > _LARGE:
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to
     # pandas is slow with many columns unless it copies them into one block.
     return Table(pd.DataFrame(columns, index, copy=len(columns) > _WIDE), has_header, missing)
 

@@ -20,6 +20,7 @@ from evomine.data.rows import LABEL_NAME, chosen_label, find_label, is_numbered,
 from evomine.data.series import in_time_order, series_columns
 from evomine.data.sources import naming, read_file
 from evomine.data.timeline import split_time
+from evomine.data.zones import moments_of
 
 
 class Labelled(NamedTuple):
@@ -110,7 +111,8 @@ def _ids_as_series(
     def varies_in(column: Hashable) -> str | None:
         return first_series_with(np.diff(pd.factorize(whole[column])[0][rows]) != 0)
 
-    if (name := first_series_with(times.values[rows[1:]] == times.values[rows[:-1]])) is not None:
+    moments = moments_of(times)[rows]
+    if (name := first_series_with(moments[1:] == moments[:-1])) is not None:
         raise InputError(f"series {name!r} has a time twice; name every column that tells series apart with --id")
     if label is not None and (name := varies_in(label)) is not None:
         if not (may_guess and is_number(whole[label])):

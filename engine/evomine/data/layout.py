@@ -15,6 +15,8 @@ SPACES = " "
 NO_DELIMITER = "\x1f"
 TOP_ROWS = 200
 _TOP_CHARACTERS, _FEWEST_ROWS = 60_000, 12
+_SETTLED_ROWS = 40  # after so many lines of data in a row, more would tell nothing new
+_OPENS_WITH_A_VALUE = re.compile(r"\s*\"?-?\d")
 _HASHED_DATA = re.compile(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)")  # a header such as "#,name", or a spreadsheet's error
 
 
@@ -50,18 +52,21 @@ def find_layout(text: str, reading: Reading) -> Layout:
 def _top(text: str, header_line: int) -> tuple[list[str], list[int], list[str]]:
     """The first lines, with comments blanked; where each starts; and the opening comments."""
     lines, starts, comments = [], [], []
-    count = size = 0
+    count = size = settled = 0
     for number, (start, line) in enumerate(_lines(text), 1):
         is_opening_comment = not size and line.startswith("#") and not _HASHED_DATA.match(line)
         if number == header_line:
-            line, count, size = line.removeprefix("#") if is_opening_comment else line, 0, 0
+            line = line.removeprefix("#") if is_opening_comment else line
+            count = size = settled = 0
         elif is_opening_comment or line.startswith(("# ", "```", "sep=")):
             comments += [line] * is_opening_comment
             line = ""
         lines.append(line if line.strip() else "")
         starts.append(start)
         count, size = count + bool(lines[-1]), size + len(lines[-1])
-        if number > header_line and (count >= TOP_ROWS or (size > _TOP_CHARACTERS and count >= 2 * _preamble(lines))):
+        settled = settled + 1 if _OPENS_WITH_A_VALUE.match(line) else 0
+        is_enough = count >= TOP_ROWS or settled >= max(_SETTLED_ROWS, 0.75 * count)
+        if number > header_line + 1 and (is_enough or (size > _TOP_CHARACTERS and count >= 2 * _preamble(lines))):
             break
     return lines, starts, comments
 

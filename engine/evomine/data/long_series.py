@@ -9,6 +9,7 @@ import pandas as pd
 from jaxtyping import Float64, Int
 
 from evomine.base.errors import InputError, notify
+from evomine.data.zones import moments_of
 
 # A step this many times the usual one is a gap. It bridges two missing samples, or a weekend.
 _GAP_STEPS = 3.5
@@ -30,7 +31,8 @@ class LongSeries:
 
     @cached_property
     def clock(self) -> Float64[np.ndarray, " samples"]:
-        elapsed = self.times.values - self.times.values[0]
+        moments = moments_of(self.times)
+        elapsed = moments - moments[0]
         return elapsed / np.timedelta64(1, "s") if elapsed.dtype.kind == "m" else elapsed.astype(float)
 
     @cached_property

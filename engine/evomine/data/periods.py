@@ -8,6 +8,7 @@ from jaxtyping import Bool, Float64, Int
 
 from evomine.base.errors import InputError, check_number, notify
 from evomine.data.options import SeriesOptions
+from evomine.data.zones import moments_of
 
 _MAX_BINS = 50_000_000
 
@@ -63,7 +64,7 @@ def resampled(samples: Samples, size: str | float) -> Samples:
 
 def averaged(samples: Samples) -> Samples:
     """One sample for each distinct time."""
-    moments = samples.times.values
+    moments = moments_of(samples.times)
     starts = np.flatnonzero(np.append(True, moments[1:] != moments[:-1]))
     counts = np.diff(starts, append=len(moments))
     # Summing departures from the first keeps equal values exactly equal.

@@ -34,9 +34,9 @@ def is_numbered(table: Table) -> bool:
 def dated_columns(table: Table) -> list[Hashable]:
     """The numeric columns that are named by dates or by years, if most are."""
     numeric = number_columns(table.frame) if table.has_header else []
-    dated = [name for name in numeric if DATE.fullmatch(str(name))]
+    dated: list[Hashable] = [name for name in numeric if DATE.fullmatch(str(name))]
     if not dated:
-        years = [name for name in numeric if isinstance(name, str) and name.isdecimal()]
+        years: list[Hashable] = [name for name in numeric if isinstance(name, str) and name.isdecimal()]
         dated = years if all(1800 <= int(str(year)) < 2200 for year in years) else []
     return dated if len(dated) > max(2, len(numeric) / 2) else []
 

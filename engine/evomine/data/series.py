@@ -17,6 +17,7 @@ from evomine.data.options import SeriesOptions, as_list, listed
 from evomine.data.periods import Samples, averaged, in_period, resampled
 from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
+from evomine.data.zones import moments_of
 
 _NAMED_IN_FULL = 3
 _LARGEST = 1e307  # differences of larger values overflow
@@ -58,7 +59,7 @@ def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
                 samples = Samples(values[rows], times.take(rows), rows, rows)
                 if options.resample is not None:
                     samples = resampled(samples, options.resample)
-                elif count := int((np.diff(samples.times.values).astype(float) == 0).sum()):
+                elif count := int((np.diff(moments_of(samples.times)).astype(float) == 0).sum()):
                     samples, repeats[name] = averaged(samples), count
                 series = LongSeries(name, *samples, unit, origin=int(origins[rows[0]]))
                 found.append(series.transformed(options.transform, quietly=True))
@@ -78,7 +79,7 @@ def one_series(data: Any, options: SeriesOptions) -> LongSeries:
 
 
 def in_time_order(rows: np.ndarray, times: pd.Index) -> np.ndarray:
-    moments = times.values[rows]
+    moments = moments_of(times)[rows]
     return rows if (moments[1:] >= moments[:-1]).all() else rows[np.argsort(moments, kind="stable")]
 
 

@@ -55,6 +55,11 @@ def in_timezone(times: pd.DatetimeIndex, zone: str | None) -> pd.DatetimeIndex:
         raise InputError(f"the times do not fit the clock changes of {zone}: {str(error).split('. ')[0]}") from None
 
 
+def moments_of(times: pd.Index) -> np.ndarray:
+    """Timestamps or numbers as a NumPy array, in UTC if they have a zone."""
+    return (times if getattr(times, "tz", None) is None else times.tz_convert(None)).to_numpy()
+
+
 def _is_first_pass(times: pd.DatetimeIndex, repeated: np.ndarray) -> np.ndarray:
     """Each series of a long table has its own passes through the hour, whether they follow on or take turns."""
     order = slice(None, None, -1 if np.sign(np.diff(times.dropna().asi8)).sum() < 0 else 1)
