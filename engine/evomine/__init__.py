@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from evomine.distance.plot import plot_alignment
     from evomine.distance.search import dtw_search
     from evomine.loading import load
+    from evomine.patterns.cases.base import CaseBase
+    from evomine.patterns.cases.result import Forecast
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import evomine` loads neither JAX nor pandas.
 _HOMES = {
+    "CaseBase": "patterns.cases.base",
+    "Forecast": "patterns.cases.result",
     "Patterns": "patterns.result",
     "Rules": "rules.result",
     "Summaries": "summaries.result",

@@ -10,7 +10,20 @@ import typer
 
 from evomine.base.errors import InputError, Notice
 from evomine.base.version import __version__
-from evomine.cli import batch, classify, demo, doctor, dtw, patterns, predict, report, rules, running, summarize
+from evomine.cli import (
+    batch,
+    classify,
+    demo,
+    doctor,
+    dtw,
+    forecast,
+    patterns,
+    predict,
+    report,
+    rules,
+    running,
+    summarize,
+)
 from evomine.cli.interrupts import INTERRUPTED, leave_at_once, watch_for_ctrl_c
 from evomine.cli.options import with_groups
 from evomine.display.escaping import printable
@@ -21,6 +34,7 @@ for command in (
     classify.classify,
     predict.predict,
     patterns.patterns,
+    forecast.forecast,
     rules.rules,
     dtw.dtw,
     report.report,

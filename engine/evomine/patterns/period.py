@@ -1,5 +1,7 @@
 """Estimates how often a series repeats itself."""
 
+from typing import NamedTuple
+
 import numpy as np
 from jaxtyping import Float64
 from scipy import fft
@@ -7,19 +9,29 @@ from scipy.ndimage import uniform_filter1d
 
 Samples = Float64[np.ndarray, " samples"]
 
+STRONG = 0.3  # a strength at which the period, and nothing else, sets the scale
+
 _LAGS = np.arange(7, 34)
 _DRIFT_WINDOW = 65
 _LEAST_REPEATS = 4
 
 
-def main_period(values: Samples) -> float:
-    """The shortest lag at which the series clearly repeats or, if there is none, a fiftieth of its length.
+class Period(NamedTuple):
+    lag: float  # 0 if there is none
+    strength: float  # up to 2
+
+
+def main_period(values: Float64[np.ndarray, "samples channels"]) -> Period:
+    """The shortest lag at which the series clearly repeats, in the channel where it does so most.
 
     Each octave is judged without the slower drift, by the autocorrelation of the values plus that of their
     activity. Activity finds events, such as heartbeats, whose shapes vary; and the sum peaks at no half period.
     """
-    fallback = float(np.clip(len(values) / 50, 16, 400))
-    peaks: list[tuple[float, float]] = []
+    return max(map(_period, values.T), key=lambda period: period.strength)
+
+
+def _period(values: Samples) -> Period:
+    peaks: list[Period] = []
     scaled, stride = np.clip(values, *np.quantile(values, [0.001, 0.999])), 1
     while len(scaled) >= _LEAST_REPEATS * _LAGS[0]:
         activity = uniform_filter1d(np.abs(np.diff(scaled, append=scaled[-1])), 3)
@@ -27,10 +39,10 @@ def main_period(values: Samples) -> float:
         for lag in _LAGS[((16 if stride > 1 else 0) <= _LAGS) & (len(scaled) >= _LAGS * _LEAST_REPEATS)]:
             above_chance = score[lag] > 0.1 + 2.5 * (lag / len(scaled)) ** 0.5
             if above_chance and score[lag - 1] < score[lag] >= score[lag + 1]:
-                peaks.append((float(lag * stride), score[lag]))
+                peaks.append(Period(float(lag * stride), float(score[lag])))
         scaled, stride = scaled[: len(scaled) // 2 * 2].reshape(-1, 2).mean(axis=1), 2 * stride
-    best = max((score for _, score in peaks), default=0)
-    return next((lag for lag, score in peaks if score >= 0.6 * best), fallback)
+    best = max((peak.strength for peak in peaks), default=0)
+    return next((Period(peak.lag, best) for peak in peaks if peak.strength >= 0.6 * best), Period(0, 0))
 
 
 def _autocorrelation(values: Samples) -> Samples:

@@ -1,75 +1,75 @@
-"""The time scale of the patterns, and the series resampled to suit it."""
+"""The lengths at which patterns are sought."""
 
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float64, Int
-from scipy.ndimage import uniform_filter1d
+from jaxtyping import Int
 
 from evomine.base.errors import InputError, check_integer
-from evomine.data.collection import Collection
-from evomine.data.long_series import LongSeries
-from evomine.patterns.period import main_period
+from evomine.patterns.grid import Grid
+from evomine.patterns.period import STRONG, main_period
 
 SHORTEST = 4
 
+_SHORTEST_UNASKED = 16
+_SCALES = 5
+_WIDEST_BAND, _BAND_STEP = 2.5, 1.7
+_LEAST_REPEATS = 5
+
 
 class Lengths(NamedTuple):
-    """In samples."""
+    """A band of lengths, in samples."""
 
     shortest: int
-    typical: float
     longest: int
+    cyclic: bool = False  # the series has a strong period among them
+
+    @property
+    def typical(self) -> float:
+        return (self.shortest * min(self.longest, 4 * self.shortest)) ** 0.5
+
+    @property
+    def scales(self) -> Int[np.ndarray, " scales"]:
+        return np.geomspace(self.shortest, self.longest, _SCALES).round().astype(int)
 
 
-def choose_lengths(series: LongSeries, min_length: int | None, max_length: int | None) -> Lengths:
-    shortest = None if min_length is None else check_integer("min_length", min_length, SHORTEST)
-    longest = None if max_length is None else check_integer("max_length", max_length, SHORTEST)
-    if shortest and longest and shortest > longest:
-        raise InputError(f"min_length ({shortest}) is greater than max_length ({longest})")
-    if not (shortest and longest):
-        period = main_period(series.standardised)
-        shortest = shortest or max(SHORTEST, round(min(0.7 * period, (longest or np.inf) / 2)))
-        longest = longest or round(max(1.5 * period, 2 * shortest))
-    return Lengths(shortest, (shortest * min(longest, 4 * shortest)) ** 0.5, longest)
+class Limits(NamedTuple):
+    """What the user said of the lengths."""
 
-
-class Grid(NamedTuple):
-    """A series as means over even cells of `stride` samples, with the stretches between gaps end to end."""
-
-    values: Float64[np.ndarray, " cells"]
-    clock: Float64[np.ndarray, " cells"]  # where each cell begins
-    run_edges: Int[np.ndarray, " edges"]
-    stride: float
+    shortest: int | None
+    longest: int | None
 
     @staticmethod
-    def of(series: LongSeries, stride: float) -> "Grid":
-        """Of the standardised values, with their slow drift."""
-        values, clocks = [], []
-        for start, end in zip(series.run_edges[:-1], series.run_edges[1:], strict=True):
-            times = np.append(series.clock[start:end], series.clock[end - 1] + series.step)
-            edges = np.linspace(times[0], times[-1], max(1, round((times[-1] - times[0]) / series.step / stride)) + 1)
-            area = np.interp(edges, times, np.append(0, np.cumsum(series.standardised[start:end] * np.diff(times))))
-            # Rounding wipes the ripple that the running sum leaves on a flat stretch.
-            values.append(np.round(np.diff(area) / np.diff(edges), 8))
-            clocks.append(edges[:-1])
-        return Grid(np.concatenate(values), np.concatenate(clocks), np.cumsum([0, *map(len, values)]), stride)
+    def checked(min_length: int | None, max_length: int | None) -> "Limits":
+        shortest = None if min_length is None else check_integer("min_length", min_length, SHORTEST)
+        longest = None if max_length is None else check_integer("max_length", max_length, SHORTEST)
+        if shortest and longest and shortest > longest:
+            raise InputError(f"min_length ({shortest}) is greater than max_length ({longest})")
+        return Limits(shortest, longest)
 
-    def smoothed(self, width: float) -> Float64[np.ndarray, " cells"]:
-        runs = np.split(self.values, self.run_edges[1:-1])
-        return np.concatenate(
-            [uniform_filter1d(run, 2 * min(round(width / 2), len(run)) + 1, mode="reflect") for run in runs]
-        )
-
-    def without_drift(self, lengths: Lengths) -> Float64[np.ndarray, " cells"]:
-        """What is slower than two patterns is no part of any."""
-        return self.values - self.smoothed(2 * lengths.typical / self.stride)
-
-    def samples_at(self, cells: Int[np.ndarray, " cells"], series: LongSeries) -> Int[np.ndarray, " cells"]:
-        return np.searchsorted(series.clock, np.append(self.clock, np.inf)[cells] - series.step / 2)
+    def around(self, period: float) -> Lengths:
+        shortest = self.shortest or max(SHORTEST, round(min(0.7 * period, (self.longest or np.inf) / 2)))
+        return Lengths(shortest, self.longest or round(max(1.5 * period, 2 * shortest)))
 
 
-def cut_out(values: Float64[np.ndarray, " cells"], starts: np.ndarray, ends: np.ndarray) -> Collection:
-    lengths = ends - starts
-    cells = np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return Collection(values[cells, None], lengths)
+def one_band(grid: Grid, limits: Limits) -> list[Lengths]:
+    """Around the main period or, with none, a fiftieth of the series."""
+    period = 0.0 if all(limits) else main_period(grid.values).lag
+    return [limits.around(period or float(np.clip(len(grid) / 50, 16, 400)))]
+
+
+def every_band(grid: Grid, limits: Limits) -> list[Lengths]:
+    """Around a strong period, if the limits allow it. Otherwise overlapping octaves of all that they allow."""
+    shortest = limits.shortest or max(SHORTEST, min(_SHORTEST_UNASKED, (limits.longest or len(grid)) // 2))
+    run = int(np.diff(grid.run_edges).max())
+    longest = max(shortest, min(run, limits.longest or max(2 * shortest, len(grid) // _LEAST_REPEATS)))
+    period = main_period(grid.values)
+    cyclic = period.strength >= STRONG and (limits.shortest or 0) <= period.lag <= (limits.longest or np.inf)
+    if cyclic and not all(limits):
+        band = Limits(None, None).around(period.lag)
+        return [Lengths(max(band.shortest, limits.shortest or 0), min(band.longest, limits.longest or run), cyclic)]
+    if longest <= _WIDEST_BAND * shortest:
+        return [Lengths(shortest, longest, cyclic)]
+    count = 1 + int(np.ceil(np.log(longest / shortest / 2) / np.log(_BAND_STEP)))
+    starts = np.geomspace(shortest, longest / 2, count)
+    return [Lengths(round(start), round(2 * start), cyclic and start <= period.lag <= 2 * start) for start in starts]

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import evomine as em
+from evomine.base.errors import InputError, check_profile
+from evomine.base.saving import check_destination
+from evomine.cli.options import Engine, Output, Series, given
+from evomine.cli.running import present
+
+if TYPE_CHECKING:
+    from evomine.patterns.cases.result import Forecast
+
+_SAVED = ".npz"
+
+
+def forecast(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A series, or a case base that --save wrote.")],
+    *,
+    horizon: Annotated[int, typer.Option(help="How many samples ahead.")],
+    length: Annotated[int | None, typer.Option(help="The episode that is matched, in samples.")] = None,
+    cases: Annotated[int | None, typer.Option(help="How many past episodes to reuse.")] = None,
+    season: Annotated[str | None, typer.Option(help="auto, year, week, day, none or a number of samples.")] = None,
+    level: Annotated[bool | None, typer.Option(help="Whether cases must end near the present value.")] = None,
+    coverage: Annotated[float | None, typer.Option(help="The share of outcomes that the range should hold.")] = None,
+    retain: Annotated[Path | None, typer.Option(metavar="FILE", help="First add these later values.")] = None,
+    save: Annotated[Path | None, typer.Option(help=f"Save the case base to this {_SAVED} file.")] = None,
+    series: Series,
+    engine: Engine,
+    output: Output,
+) -> None:
+    """Forecast a series from what followed the past episodes most like its present one."""
+    check_profile(engine.profile)  # the thesis leaves this step open, so both profiles take ours
+    is_saved = file.suffix.lower() == _SAVED
+    check_destination(save, (_SAVED,), [retain] if is_saved else [file, retain])
+    in_samples = season is not None and season.replace(".", "", 1).isdecimal()
+    matching = given(length=length, season=float(season) if season and in_samples else season, level=level)
+    if is_saved and matching:
+        raise InputError(f"a saved case base keeps its own --{next(iter(matching))}")
+
+    def compute() -> "Forecast":
+        if is_saved:
+            base = em.load(file, "CaseBase")
+        else:
+            base = em.CaseBase(file, seed=engine.seed, **matching, **series.chosen())
+        base.device = engine.device
+        if retain is not None:
+            base.retain(retain, **series.chosen())
+        result = base.forecast(horizon, **given(k=cases, coverage=coverage))
+        if save is not None:
+            base.save(save)
+        return result
+
+    present(compute, output, [file, retain])

@@ -1,0 +1,72 @@
+"""A case base's history: adding to it, and its form in a saved file."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evomine.base.archive import Archive
+from evomine.base.errors import InputError
+from evomine.data.long_series import LongSeries
+from evomine.data.options import SeriesOptions
+from evomine.data.series import one_series
+from evomine.data.zones import moments_of
+from evomine.patterns.cases.seasons import following
+
+
+def later_samples(data: Any, history: LongSeries, name: str, **options: Any) -> tuple[LongSeries, bool]:
+    """Values in the history's units, and whether they came with times on the history's own axis."""
+    data = [data] if np.isscalar(data) and not isinstance(data, str) else data
+    new = one_series(data, SeriesOptions(**(options | {"transform": "none"})))
+    if new.unit == "rows":
+        return new, False
+    dated = isinstance(history.times, pd.DatetimeIndex)
+    if dated != isinstance(new.times, pd.DatetimeIndex) or history.unit == "rows":
+        raise InputError(f"{name} has another kind of time axis than the case base; pass the values alone")
+    if not dated:
+        return new, True
+    if (new.times.tz is None) != (history.times.tz is None):
+        raise InputError(f"of {name} and the case base, only one has a time zone")
+    return replace(new, times=new.times if new.times.tz is None else new.times.tz_convert(history.times.tz)), True
+
+
+def extended(history: LongSeries, new: LongSeries, timed: bool) -> LongSeries:
+    """Values with no times follow on at the usual step. Rows go on from the history's last."""
+    times = new.times
+    if not timed:
+        times = following(history.times, history.step, int(new.last_row.max()) + 1)[new.first_row]
+    elif times[0] <= history.times[-1]:
+        raise InputError(f"the case base already runs to {history.times[-1]}, and the new values begin at {times[0]}")
+    shift = history.last_row.max() + 1 - new.first_row.min() * timed
+    joined = replace(
+        history,
+        values=np.append(history.values, new.values),
+        times=history.times.append(times),
+        first_row=np.append(history.first_row, new.first_row + shift),
+        last_row=np.append(history.last_row, new.last_row + shift),
+    )
+    if history.log_offset is None or new.values.min() + history.log_offset > 0:
+        return joined
+    return replace(joined, log_offset=None).transformed("log" if new.values.min() >= 0 else "none")
+
+
+def stored(series: LongSeries) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    zone = getattr(series.times, "tz", None)
+    fields = {name: getattr(series, name) for name in ("name", "unit", "log_offset", "origin")}
+    arrays = {name: getattr(series, name) for name in ("values", "first_row", "last_row")}
+    return fields | {"timezone": zone and str(zone)}, arrays | {"times": moments_of(series.times)}
+
+
+def restored(archive: Archive) -> LongSeries:
+    fields, arrays = archive.fields, archive.arrays
+    times, values = pd.Index(arrays["times"]), arrays["values"].astype(float)
+    if fields["timezone"] is not None:
+        times = times.tz_localize("UTC").tz_convert(fields["timezone"])
+    rows = arrays["first_row"].astype(int), arrays["last_row"].astype(int)
+    if {part.shape for part in (values, *rows)} != {times.shape} or not len(times):
+        raise ValueError("its values, times and rows differ in number")
+    if not (np.isfinite(values).all() and times.is_monotonic_increasing and times.is_unique):
+        raise ValueError("its values are not all finite, or its times are out of order")
+    offset = None if fields["log_offset"] is None else float(fields["log_offset"])
+    return LongSeries(str(fields["name"]), values, times, *rows, str(fields["unit"]), offset, int(fields["origin"]))
