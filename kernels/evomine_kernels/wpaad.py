@@ -21,6 +21,7 @@ _NONE = 0x7F800003  # an infinite distance to a wrong class
 _LOWER_CLASS, _OWN_CLASS = 0, 1
 _VERDICT_BITS = 3
 _BLOCK_FLOATS = 2**24
+_VECTOR = 16
 
 
 @jax.jit
@@ -104,7 +105,8 @@ def _least_keys(keys: _Keys, weights: Array, frames: Array, classes: Array, coun
 
 def _by_rotation(keys: _Keys, weights: Array, columns: Array, classes: Array, count: Array) -> _Least:
     """Pair series i with i + shift around a ring. Half the shifts meet every pair, and each step fits the cache."""
-    size = len(classes)
+    given = len(classes)
+    size = -(-given // _VECTOR) * _VECTOR
     ring = jnp.arange(2 * size) % count
     columns, classes = columns[:, ring], classes[ring]
     own_columns, own_classes = columns[:, :size], classes[:size]
@@ -121,7 +123,8 @@ def _by_rotation(keys: _Keys, weights: Array, columns: Array, classes: Array, co
     rows = len(jax.eval_shape(keys, weights[:, :1], classes[None, :1]))
     unmet = (jnp.full((rows, size), _NONE, jnp.int32), jnp.full((rows, 2 * size), _NONE, jnp.int32))
     ahead, behind = lax.fori_loop(jnp.int32(1), count // 2 + 1, meet, unmet)
-    return jnp.minimum(ahead, jnp.minimum(behind[:, :size], lax.dynamic_slice_in_dim(behind, count, size, 1)))
+    wrapped = lax.dynamic_slice_in_dim(behind, count, given, 1)
+    return jnp.minimum(ahead[:, :given], jnp.minimum(behind[:, :given], wrapped))
 
 
 def _by_blocks(keys: _Keys, weights: Array, columns: Array, classes: Array, count: Array) -> _Least:

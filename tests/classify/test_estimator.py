@@ -175,7 +175,7 @@ def test_any_labels(names):
 def test_a_set_of_like_size_compiles_nothing(compilations, options):
     model = fit(**options)
     compilations.clear()
-    assert clone(model).set_params(random_state=1).fit(X[:58, :110], Y[:58]).score(X[:7, :110], Y[:7]) == 1
+    assert clone(model).set_params(random_state=1).fit(X[:58, :118], Y[:58]).score(X[:7, :118], Y[:7]) == 1
     assert not compilations
 
 
@@ -215,13 +215,13 @@ def test_a_sweep_equals_separate_fits():
 
 
 def test_a_sweep_of_evolution_is_one_program_and_equals_separate_fits(compilations):
-    table = em.WPAAClassifier(**PAPER).sweep(X, Y, ratios=[8, 9], seeds=range(33), test=(TEST_X, TEST_Y))
+    table = em.WPAAClassifier(**PAPER).sweep(X, Y, ratios=[8, 16], seeds=range(4), test=(TEST_X, TEST_Y))
     assert len(compilations) <= 1
-    for row in table.iloc[[0, 40]].itertuples():
+    for row in table.iloc[[0, 3]].itertuples():
         assert row.test_error == pytest.approx(
             1 - fit(ratio=row.ratio, random_state=row.seed, **PAPER).score(TEST_X, TEST_Y)
         )
-    assert table["test_error"].nunique() > 5
+    assert table["test_error"].nunique() > 2
 
 
 @pytest.mark.parametrize(

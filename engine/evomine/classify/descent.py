@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import lax
+from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Float64, Int
 
 from evomine.base.buckets import bucket
@@ -24,6 +25,7 @@ MOST_TERMS = 2**23
 _HISTORY = ["best_error", "mean_error", "loss"]
 _FIRST_RATE = 0.2
 _STEPS_AT_ONCE = 25
+_MOST_STEPS_IN_A_THREAD = 200  # which Ctrl-C has to wait for
 
 
 class Problem(NamedTuple):
@@ -49,7 +51,8 @@ def descend(
     import optax
 
     width, count = np.max(sizes, axis=0).tolist()
-    shape = width if logarithms else bucket(width, smallest=32), CANDIDATES, bucket(count, smallest=64)
+    rows = bucket(count, smallest=128 if width <= 1024 else 64)
+    shape = width if logarithms else bucket(width, smallest=32), CANDIDATES, rows
 
     def padded(problem: Problem) -> Problem:
         terms, kinship = np.zeros(shape, np.float32), np.full(shape[1:], ABSENT, np.int8)
@@ -65,11 +68,12 @@ def descend(
             chunks.append(rows)
         return np.exp(state[0].astype(float)), np.concatenate(chunks, axis=1)[:, : steps + 1].astype(float)
 
-    solved = in_batches(run, map(padded, problems), batch_width(len(sizes), np.prod(shape) / MOST_TERMS))
+    members = batch_width(len(sizes), np.prod(shape) / MOST_TERMS)
+    solved = in_batches(run, map(padded, problems), members, threads=steps <= _MOST_STEPS_IN_A_THREAD)
     return [Descent(factors, pd.DataFrame(rows, columns=_HISTORY)) for factors, rows in solved]
 
 
-def _advance(state: Any, problem: Problem, steps: Array, logarithms: bool) -> tuple[Any, Array]:
+def _advance(state: Any, problem: Problem, steps: ArrayLike, logarithms: bool) -> tuple[Any, Array]:
     import optax
 
     adam = optax.scale_by_adam(b1=0.8, b2=0.99, eps=1e-3)
@@ -91,7 +95,7 @@ def _advance(state: Any, problem: Problem, steps: Array, logarithms: bool) -> tu
     return lax.scan(step, state, length=_STEPS_AT_ONCE)
 
 
-def _advance_all(states: Any, problems: Problem, steps: Array, logarithms: bool) -> tuple[Any, Array]:
+def _advance_all(states: Any, problems: Problem, steps: ArrayLike, logarithms: bool) -> tuple[Any, Array]:
     return each_member(lambda member: _advance(member[0], member[1], steps, logarithms), (states, problems))
 
 

@@ -188,7 +188,7 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _check_columns(self, X: Any, *, reset: bool) -> None:
         if not isinstance(X, pd.DataFrame):
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             return
         try:
             validate_data(self, X, reset=reset, skip_check_array=True)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -62,16 +61,14 @@ def warped_squares(queries: Iterator[Views], stored: Views, warp: Warp) -> Itera
     settings = np.int32(frames), np.int32(radius), np.float32(warp.step_cost)
     tiles = [_tile(stored, first, side, padded) for first in range(0, count, side)]
 
-    def run(size: int, *arguments: object) -> np.ndarray:
-        with jax.default_device(device):
-            return np.asarray(_SQUARES(*arguments, *settings))[:, :size]
+    def run(size: int, left: "_Tile", right: "_Tile") -> np.ndarray:
+        return np.asarray(_SQUARES(left, right, *settings))[:, :size]
 
     def jobs() -> Iterator[partial[np.ndarray]]:
         for block in queries:
             left = _tile(block, 0, side, padded)
             yield from (partial(run, len(block.levelled), left, right) for right in tiles)
 
-    device = current_device()
     done = in_threads(jobs(), worker_count())
     for row in zip(*[done] * len(tiles), strict=True):
         yield np.concatenate(row, axis=2)[:, :, :count]
@@ -93,7 +90,7 @@ def _tile(views: Views, first: int, side: int, padded: int) -> _Tile:
     return tile
 
 
-def _squares(queries: _Tile, stored: _Tile, frames: Array, radius: Array, step_cost: Array) -> Array:
+def _squares(queries: _Tile, stored: _Tile, frames: Any, radius: Any, step_cost: Any) -> Array:
     def dtw(pair: tuple[Array, Array, Array]) -> Array:
         x, y, length = pair
         return dtw_matrix(x, y, x_lengths=length, y_lengths=length, radius=radius) ** 2

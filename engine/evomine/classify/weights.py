@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Float64
 from evomine.base.buckets import bucket, pad_to
 from evomine.base.devices import ONE_CORE
 from evomine.base.programs import Program
-from evomine.classify.batching import batch_width, each_member, in_batches
+from evomine.classify.batching import batch_width, each_member, in_batches, members_a_call
 from evomine.classify.descent import CANDIDATES, MOST_TERMS, Problem, descend
 from evomine.classify.model import Model
 from evomine.classify.nearest import nearest_points, usual_square
@@ -62,8 +62,8 @@ class _Training(NamedTuple):
 
 
 def _evolve(plain: list[Model], seeds: list[int], settings: Settings, progress: bool) -> list[Outcome]:
-    rows = bucket(max(len(model.means) for model in plain), smallest=32, per_doubling=4)
-    genes = bucket(max(model.weights.size for model in plain), smallest=8, per_doubling=2)
+    rows = -(-bucket(max(len(model.means) for model in plain), smallest=32, per_doubling=8) // 16) * 16
+    genes = bucket(max(model.weights.size for model in plain), smallest=8, per_doubling=4)
     budget = settings.optimizer, settings.population, settings.generations
 
     def padded(model: Model) -> _Training:
@@ -78,10 +78,10 @@ def _evolve(plain: list[Model], seeds: list[int], settings: Settings, progress: 
 
     members = zip(map(padded, plain), np.array(seeds, np.uint32), strict=True)
     evaluations = settings.population * settings.generations * _ALGORITHMS[settings.optimizer].rounds
-    width = batch_width(len(plain), evaluations * rows**2 / 2 * (genes + 16) / _PRODUCTS_A_CALL)
-    if width == 1:  # the driver then runs in chunks, between which Ctrl-C works
+    cost = evaluations * rows**2 / 2 * (genes + 16) / _PRODUCTS_A_CALL
+    if len(plain) == 1 or not members_a_call(cost):  # the driver then runs in chunks, between which Ctrl-C works
         return [_minimize(training, int(seed), *budget, progress) for training, seed in members]
-    return list(in_batches(lambda stacked: _MINIMIZE_ALL(stacked, *budget), members, width))
+    return list(in_batches(lambda stacked: _MINIMIZE_ALL(stacked, *budget), members, batch_width(len(plain), cost)))
 
 
 def _minimize(
