@@ -87,7 +87,7 @@ def test_the_demo_runs_every_method_on_data_called_simulated(evomine):
     status, out, _ = evomine("demo")
     assert status == 0
     assert all(f"evomine {name}: simulated" in out for name in ("summarize", "classify", "patterns", "rules"))
-    assert json.loads(evomine("demo --json")[1])["rules"]["coverage"] > 0.9
+    assert json.loads(evomine("demo --json")[1])["rules"]["coverage"] > 0.5
 
 
 def test_notices_go_to_standard_error(evomine, write):

@@ -66,18 +66,6 @@ def rule_counts(levels, roles, low, high):
     return sum(a for a, _ in sides), sum(c for _, c in sides), sum(a and c for a, c in sides)
 
 
-def rows_of(table, conditions):
-    rows = np.ones(len(table), bool)
-    for condition in conditions:
-        column = table[condition["column"]]
-        rows &= (
-            column.isin(condition["values"])
-            if "values" in condition
-            else column.between(condition["low"], condition["high"])
-        )
-    return np.asarray(rows)
-
-
 def pareto_ranks(points):
     ranks, left, rank = {}, set(range(len(points))), 0
     while left:
