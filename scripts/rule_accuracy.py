@@ -69,6 +69,7 @@ UNRELATED: dict[str, Callable[[Random], pd.DataFrame]] = {
     "walks with a time column, shuffled": lambda rng: timed(walks(rng, 2000)).sample(frac=1, random_state=rng),
     "walks in noise, with a time column": lambda rng: timed(walks(rng, 2000) + rng.normal(0, 15, (2000, 5))),
     "walks with drift": lambda rng: walks(rng, 2000) + np.outer(np.arange(2000), rng.normal(0, 0.1, 5)),
+    "walks beside a running total": lambda rng: walks(rng, 2000).assign(total=rng.random(2000).cumsum()),
     "walks, smoothed": lambda rng: walks(rng, 2050).rolling(50).mean().dropna(),
     "walks as on-off states": lambda rng: (lambda table: table > table.median())(walks(rng, 2000)),
     "walks at 20 sites, interleaved": panel,
@@ -96,8 +97,9 @@ def planted(seeds: range, columns: int) -> str:
 
 
 def unrelated(seeds: range, make: Callable[[Random], pd.DataFrame]) -> str:
-    empty = sum(em.mine_rules(make(np.random.default_rng(seed)), seed=seed).table.empty for seed in seeds)
-    return f"no rules in {empty} of {len(seeds)} runs"
+    results = [em.mine_rules(make(np.random.default_rng(seed)), seed=seed) for seed in seeds]
+    empty, grouped = sum(rules.table.empty for rules in results), sum(bool(rules.groups) for rules in results)
+    return f"no rules in {empty} of {len(seeds)} runs, a group in {grouped}"
 
 
 def related(seeds: range, make: Callable[[Random], pd.DataFrame]) -> str:

@@ -16,6 +16,7 @@ MISSING = -1
 UNUSED = -1
 
 Genes = Int[Array, "rules columns"]
+Slots = Int[Array, "rules slots"]
 
 
 class RowIndex(NamedTuple):
@@ -50,27 +51,26 @@ def rule_counts(index: RowIndex, roles: Genes, low: Genes, high: Genes) -> RuleC
 
 
 def short_rule_counts(
-    index: RowIndex, columns: Int[Array, "rules slots"], low: Int[Array, "rules slots"], high: Int[Array, "rules slots"]
+    index: RowIndex, sizes: Int[Array, "columns cuts"], columns: Slots, low: Slots, high: Slots
 ) -> tuple[RuleCounts, Int32[Array, " rules"], Int32[Array, " rules"]]:
     """For rules listed as a few conditions, at a cost that does not grow with the table's width.
 
-    The first slot is the consequent, and a later slot's column is -1 if it is unused. Also returns how many rows
-    have a value in the consequent's column, and how many of those satisfy the antecedent.
+    `sizes` counts the rows of each set in the index. The first slot is the consequent and the second a premise; a
+    later slot's column is -1 if it is unused. Also returns how many rows have a value in the consequent's column,
+    and how many of those satisfy the antecedent.
     """
-    width, cuts, words = index.below.shape
-    # Two more sets, of no rows and of all, make an unused slot a condition like any other.
-    sets = jnp.concatenate([index.below.reshape(-1, words), jnp.zeros_like(index.rows)[None], index.rows[None]])
-    first, stop = (
-        jnp.where(columns == UNUSED, width * cuts + side, columns * cuts + jnp.clip(cut, 0, cuts - 1))
-        for side, cut in enumerate((low, high + 1))
-    )
+    _, cuts, words = index.below.shape
+    sets, sizes = index.below.reshape(-1, words), sizes.ravel()
+    first, stop = (columns * cuts + jnp.clip(cut, 0, cuts - 1) for cut in (low, high + 1))
+    # An unused slot repeats the first premise, which spares a branch for each word.
+    first, stop = (jnp.where(columns == UNUSED, places[:, 1:2], places) for places in (first, stop))
     last = columns[:, 0] * cuts + cuts - 1
 
     def lookup(places: Array) -> Array:
         return sets.at[places].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
     consequent, *premises = (lookup(stop[:, slot]) & ~lookup(first[:, slot]) for slot in range(columns.shape[1]))
-    antecedent, sizes = reduce(jnp.bitwise_and, premises), _count(sets)
+    antecedent = reduce(jnp.bitwise_and, premises)
     counts = RuleCounts(_count(antecedent), sizes[stop[:, 0]] - sizes[first[:, 0]], _count(antecedent & consequent))
     return counts, sizes[last], _count(antecedent & lookup(last))
 

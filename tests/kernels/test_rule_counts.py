@@ -18,9 +18,12 @@ def test_counts_equal_their_twin(rng, count):
 
 
 def test_short_rules_equal_their_twin(rng):
-    levels, columns = rng.integers(-1, 6, (70, 4)), np.c_[rng.integers(0, 4, 60), rng.integers(-1, 4, (60, 2))]
+    levels, columns = rng.integers(-1, 6, (70, 4)), np.c_[rng.integers(0, 4, (60, 2)), rng.integers(-1, 4, 60)]
     low, high = rng.integers(-1, 4, (60, 3)), rng.integers(3, 8, (60, 3))
-    found = jax.jit(short_rule_counts)(kernels.index_rows(levels, 6, 66), columns, low, high)
+    index = kernels.index_rows(levels, 6, 66)
+    found = jax.jit(short_rule_counts)(
+        index, np.bitwise_count(index.below).sum(axis=2, dtype=np.int32), columns, low, high
+    )
     expected = [slow_rules.short_rule_counts(levels[:66], *rule) for rule in zip(columns, low, high, strict=True)]
     np.testing.assert_array_equal(np.column_stack(jax.tree.leaves(found)), expected)
 

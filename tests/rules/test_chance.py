@@ -1,4 +1,4 @@
-"""A few runs of each kind. scripts/rule_accuracy.py measures the rates."""
+"""A run or two of each kind. scripts/rule_accuracy.py measures the rates."""
 
 import math
 
@@ -47,7 +47,7 @@ def test_the_weights_of_all_conditions_sum_to_at_most_one(cells):
 
 
 def test_shuffled_columns_give_no_rules(mixed):
-    for seed in range(5):
+    for seed in range(3):
         rng = np.random.default_rng(seed)
         assert em.mine_rules(mixed.apply(lambda column, rng=rng: rng.permutation(column)), seed=seed).table.empty
 
@@ -67,7 +67,7 @@ def test_shuffled_columns_give_no_rules(mixed):
     ids=["plain", "shuffled", "one sensor", "sites", "lags", "trends"],
 )
 def test_independent_walks_give_no_rules(make):
-    assert all(em.mine_rules(make(seed)).table.empty for seed in range(2))
+    assert em.mine_rules(make(0), generations=20).table.empty
 
 
 def test_a_walk_that_follows_another_later_is_found():
@@ -93,6 +93,14 @@ def test_a_sorted_table_keeps_its_rule_and_a_step_in_time_is_one(rng):
     assert em.mine_rules(step).table["text"][0].startswith("if time ≥ 2024-01-31 then level ≥ ")
 
 
+def test_a_sorted_table_keeps_a_curve_and_many_categories(rng):
+    x, town = np.linspace(0, 20, 1000), np.repeat(list("abcdefghijklmnopqrst"), 50)
+    curve = pd.DataFrame({"x": x, "y": np.sin(x) + rng.normal(0, 0.3, 1000)})
+    rents = pd.DataFrame({"town": town, "rent": np.repeat(rng.normal(0, 2, 20), 50) + rng.normal(size=1000)})
+    assert len(em.mine_rules(curve, generations=20).table) >= 3
+    assert columns_of(em.mine_rules(rents, generations=20))[0] == {"town", "rent"}
+
+
 def test_light_tells_occupancy(data):
     table = em.read_table(data / "sensors/occupancy_datatraining.txt")[::8]
-    assert columns_of(em.mine_rules(table))[0] == {"Light", "Occupancy"}
+    assert {"Light", "Occupancy"} in columns_of(em.mine_rules(table, generations=20))

@@ -69,5 +69,5 @@ def test_the_hosts_index_is_the_kernels(mixed):
     bins = Bins.of([encode(name, column) for name, column in mixed.items()], 8)
     levels = [np.searchsorted(edges, a.levels, "right") - 1 for a, edges in zip(*bins, strict=True)]
     expected = kernels.index_rows(np.pad(np.column_stack(levels), ((0, 24), (0, 0))), 8, 1000)
-    for ours, theirs in zip(bins.index(7, 9), expected, strict=True):
+    for ours, theirs in zip(bins.bitsets(7, 9), expected, strict=True):
         np.testing.assert_array_equal(ours, theirs)

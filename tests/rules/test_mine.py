@@ -31,6 +31,7 @@ def test_a_seed_repeats_and_a_like_table_compiles_nothing(mixed, mined, compilat
 
 @pytest.mark.parametrize("columns", [12, 30])
 def test_planted_rules_are_found_and_their_shadows_are_not(columns):
+    """With so few rows, bounds are less exact than on the 20,000 of scripts/rule_accuracy.py."""
     table, truth = planted_table(columns, rows=1000, columns=columns)
     result = em.mine_rules(table)
     assert rule_recovery(truth, list(result.matches().to_numpy().T)) > 0.8

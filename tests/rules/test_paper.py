@@ -1,5 +1,5 @@
+import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,24 +53,21 @@ def test_the_options_hold_and_compile_nothing(small, front, compilations):
 
 def test_the_archive_keeps_only_distinct_unbeaten_rules():
     def rules(*costs):
-        return Population(jnp.arange(len(costs)), -jnp.array(costs, jnp.float32))
+        return Population(np.arange(len(costs), dtype=np.int32), -np.array(costs, np.float32))
 
-    archive = admit(empty_archive(rules((1, 1)), 4), rules((1, 5), (1, 5), (2, 2), (1, 1), (-3, -3)))
-    assert (-archive.fitness[:3]).tolist() == [[1, 5], [2, 2], [-np.inf, -np.inf]]
-    archive = admit(archive, rules((3, 3), (1, 5), (9, 1), (2.9, 3.1), (2.8, 3.2)))
+    archive = jax.jit(admit)(empty_archive(rules((1, 1)), 4), rules((1, 5), (1, 5), (2, 2), (1, 1), (-3, -3)))
+    assert (-np.asarray(archive.fitness)[:3]).tolist() == [[1, 5], [2, 2], [-np.inf, -np.inf]]
+    archive = jax.jit(admit)(archive, rules((3, 3), (1, 5), (9, 1), (2.9, 3.1), (2.8, 3.2)))
     assert sorted((-archive.fitness).tolist()) == [[-np.inf, -np.inf], [1, 5], [3, 3], [9, 1]]
 
 
 def test_the_level_set_mutates_one_gene_and_the_rest_several():
     everywhere = np.ones((1, 12), bool)
     space = RuleSpace(np.full((1, 12), 99), ~everywhere, everywhere, everywhere)
-    rules = jnp.tile(jnp.array([1, 40, 60]), (200, 12, 1))
-    members = Population(rules, jnp.repeat(jnp.array([[-0.9], [-0.1]]), 100, axis=0))
-    changed = (
-        (jax.jit(lambda key: Coevolution(space)._mutate(key, members))(jax.random.key(0)) != rules)
-        .any(axis=2)
-        .sum(axis=1)
-    )
+    rules = np.tile(np.array([1, 40, 60]), (200, 12, 1))
+    members = Population(rules, np.repeat(np.array([[-0.9], [-0.1]]), 100, axis=0))
+    key = jax.random.key(0, impl="philox4x32")
+    changed = (eqx.filter_jit(Coevolution._mutate)(Coevolution(space), key, members) != rules).any(axis=2).sum(axis=1)
     assert (changed[:100] == 1).all()
     assert (changed[100:] >= 2).all()
 

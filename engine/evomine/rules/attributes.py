@@ -104,7 +104,7 @@ def _ordered(name: Hashable, column: pd.Series) -> Attribute:
     in_order = np.sort(keys[present])
     distinct = in_order[np.append(True, in_order[1:] != in_order[:-1])]
     unit = pd.Timedelta(days=1) / pd.Timedelta(1, cells.unit) if is_date(column) else 1.0
-    grids = [_grid_cuts(in_order, distinct, cells, unit) for cells in _GRIDS if cells < len(distinct)]
+    grids = [_grid_cuts(in_order, distinct, count, unit) for count in _GRIDS if count < len(distinct)]
     every = len(distinct) <= _MOST_LEVELS
     cuts = np.arange(1, len(distinct)) if every else np.unique(np.concatenate([cut for grid in grids for cut in grid]))
     low_costs, high_costs = (_cut_costs(cuts, [grid[side] for grid in grids]) for side in (0, 1))
@@ -113,10 +113,8 @@ def _ordered(name: Hashable, column: pd.Series) -> Attribute:
     levels = np.where(present, np.searchsorted(lows, keys, "right") - 1, MISSING).astype(np.int16)
     # An interval is open below, open above or closed, each with a third of the weight.
     side = math.log(3 if len(firsts) > 2 else 2) / 2
-    ends = (_as_values(bounds, cells) for bounds in (lows, highs))
-    return Attribute(
-        name, levels, len(firsts), None, *ends, np.append(0, low_costs) + side, np.append(high_costs, 0) + side
-    )
+    costs = np.append(0, low_costs) + side, np.append(high_costs, 0) + side
+    return Attribute(name, levels, len(firsts), None, _as_values(lows, cells), _as_values(highs, cells), *costs)
 
 
 def _as_values(keys: np.ndarray, like: pd.Index) -> pd.Index:

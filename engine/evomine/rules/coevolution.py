@@ -10,6 +10,7 @@ from evomine.evolution import AbstractAlgorithm, Population, State, Step, pareto
 from evomine.rules.archive import admit, empty_archive, is_held
 from evomine.rules.genes import Chromosomes, RuleSpace
 from evomine_kernels.ordering import stable_order
+from evomine_kernels.pareto import nowhere_worse
 
 
 class Coevolution(AbstractAlgorithm):
@@ -18,7 +19,7 @@ class Coevolution(AbstractAlgorithm):
     smallest_population: ClassVar[int] = 4
     multi_objective: ClassVar[bool] = True
     space: RuleSpace
-    tie_breaker: int = 0  # the objective that orders a front
+    tie_breakers: tuple[int, ...] = (0,)  # the objectives whose sum orders a front
     highest_crossover_rate: float = 0.99
     lowest_crossover_rate: float = 0.5
     mutation_rate: float = 0.2
@@ -38,10 +39,13 @@ class Coevolution(AbstractAlgorithm):
         returning = archive.take((draws * is_held(archive).sum()).astype(jnp.int32))
 
         def survivors(children: Population, parents: Population, elites: Population) -> Population:
-            # Within a front, one objective decides. Keeping the spread is the archive's part.
+            # Copies go last, or a few rules would take over. Keeping the spread is the archive's part.
             everyone = children.join(parents, elites)
-            costs = everyone.fitness[:, self.tie_breaker]
-            return everyone.take(stable_order(pareto_ranks(everyone.fitness, size), costs)[:size])
+            as_good = nowhere_worse(everyone.fitness, everyone.fitness)
+            is_copy = jnp.tril(as_good & as_good.T, -1).any(axis=1)
+            fronts = pareto_ranks(jnp.where(is_copy[:, None], jnp.inf, everyone.fitness), size)
+            costs = everyone.fitness[:, list(self.tie_breakers)].sum(axis=1)
+            return everyone.take(stable_order(fronts, costs)[:size])
 
         return State(archive, jax.vmap(survivors)(_halves(scored), state.memory, returning))
 

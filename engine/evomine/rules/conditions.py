@@ -15,6 +15,7 @@ from evomine.rules.rounding import shortest_number, shortest_time
 from evomine.rules.terms import Rows, Term
 
 Condition = dict[str, Any]
+_FEW_VALUES = 4  # such a column holds codes, so that "x = 0" reads better than "x ≤ 0"
 
 
 def condition_of(attribute: Attribute, levels: Levels) -> Condition:
@@ -25,7 +26,7 @@ def condition_of(attribute: Attribute, levels: Levels) -> Condition:
     first, last = levels[0], levels[-1]
     low, high = _item(lows, first), _item(highs, last)
     open_low, open_high = first == 0, last == attribute.size - 1
-    if low == high and (attribute.is_state or not (open_low or open_high)):
+    if low == high and (attribute.size <= _FEW_VALUES or not (open_low or open_high)):
         return {"column": name, "low": low, "high": high, "open_low": False, "open_high": False}
     low = low if open_low else _shortest(low, _item(highs, first - 1))
     high = high if open_high else _shortest(high, _item(lows, last + 1))

@@ -15,7 +15,7 @@ from evomine.rules.findings import Findings, history_table
 from evomine.rules.formulas import computed_groups, twin_groups
 from evomine.rules.islands import search_islands
 from evomine.rules.measures import HISTORY, Goal
-from evomine.rules.neighbours import persistence, row_order
+from evomine.rules.neighbours import persistence, row_order, sorts_rows
 from evomine.rules.novelty import Knowledge
 from evomine.rules.refine import meets_floors, refined
 from evomine.rules.settings import Roles, Settings, different_sources
@@ -24,7 +24,7 @@ from evomine.rules.terms import Coded, Draft
 
 # A longer table is searched and tested on a sample, large enough to hold so many rows of the rarest rule allowed.
 _SAMPLE, _LARGEST_SAMPLE, _ROWS_OF_A_RULE = 2**14, 2**17, 100
-_FEWEST_EFFECTIVE_ROWS = 200
+_FEWEST_EFFECTIVE_ROWS = 600
 _CALENDAR = ("hour", "weekday", "month", "year")
 
 
@@ -35,7 +35,7 @@ def find_short_list(
     sampled = [attribute.take(rows) for attribute in attributes]
     allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
     whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
-    judge = Judge(sample, joined, np.array([persistence(attribute) for attribute in sampled]))
+    judge = Judge(sample, joined, np.array(list(map(persistence, sampled))), np.array(list(map(sorts_rows, sampled))))
     goal, whole_goal = (_goal(coded, settings, judge) for coded in (sample, whole))
 
     def polish(draft: Draft) -> Draft | None:
@@ -71,7 +71,8 @@ def _goal(table: Coded, settings: Settings, judge: Judge) -> Goal:
         table.rows,
         settings.least_rows(table.rows),
         -1.0 if settings.min_confidence is None else settings.min_confidence,
-        np.array([attribute.is_state for attribute in table.attributes]),
+        # A column that is mostly one value, such as a claim that is mostly 0, is as good as two categories.
+        np.array([a.is_state or 2 * a.counts.max() > a.counts.sum() for a in table.attributes]),
         inflation * np.where(inflation > 2, table.rows / judge.table.rows, 1),
     )
 

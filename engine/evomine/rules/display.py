@@ -9,13 +9,16 @@ from evomine.display.text import counted
 from evomine.rules.wording import names_text
 
 _SHOWN_OF_A_FRONT = 10
+_SHOWN_GROUPS = 5
 _FEW_ROWS = 500
 
 
 def rule_blocks(
     table: pd.DataFrame, coverage: float, rows: int, groups: list[dict[str, Any]], settings: Mapping[str, Any]
 ) -> list[str | pd.DataFrame]:
-    is_paper, notes = settings["profile"] == "paper", list(map(_group_text, groups))
+    is_paper, notes = settings["profile"] == "paper", list(map(_group_text, groups[:_SHOWN_GROUPS]))
+    if len(groups) > _SHOWN_GROUPS:
+        notes.append(f"{counted(len(groups), 'such group')} in all are listed in .groups, and by --json.")
     if table.empty:
         return [_nothing_text(rows, settings), *notes]
     found = f"{counted(len(table), 'rule')}, covering {coverage:.1%} of {counted(rows, 'row')}."
@@ -57,9 +60,7 @@ def _group_text(group: dict[str, Any]) -> str:
 
 
 def _evidence_text(table: pd.DataFrame, rows: int) -> list[str]:
-    lines = [
-        "Evidence allows for every rule that could have been tried: moderate is p ≤ 0.05, strong 0.001, very strong 1e-6."
-    ]
+    lines = ["Evidence allows for the size of the search: moderate is p ≤ 0.05, strong 0.001, very strong 1e-6."]
     if not table["test"].isin(["overlap", "ranks"]).all():
         lines.append(
             "Neighbouring rows are alike, so rules were tested by circular shifts and blocks, not by shuffling."

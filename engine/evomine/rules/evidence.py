@@ -15,6 +15,7 @@ SIGNIFICANCE = 0.05
 NEEDED = -math.log(SIGNIFICANCE)
 _GRADES = ((1e-6, "very strong"), (1e-3, "strong"), (SIGNIFICANCE, "moderate"))
 _STANDING_OUT = math.log(50)
+_CURVE_ROWS = 51
 _AMPLE = 20.0  # once a rule has so many nats, further tests would not change its grade
 _FEWEST_EFFECTIVE_ROWS = 30
 _ONE_SIDED_SHARE = 0.75  # of the significance level, in the tests of leanings
@@ -31,9 +32,9 @@ class Verdict(NamedTuple):
         return self.nats >= NEEDED and self.idle is None
 
     @property
-    def by_changes(self) -> bool:
-        """If so, what is shown is that the columns move together, and not where the bounds lie."""
-        return self.test == "changes"
+    def by_leanings(self) -> bool:
+        """If so, what is shown is that the columns go together, and not where the bounds lie."""
+        return self.test.startswith(("ranks", "changes"))
 
     @property
     def p_value(self) -> float:
@@ -49,6 +50,7 @@ class Judge:
     table: Coded  # with neighbours side by side
     joined: Bool[np.ndarray, " rows-1"]
     persistence: Float64[np.ndarray, " columns"]
+    sorting: Bool[np.ndarray, " columns"]
 
     def verdict(self, draft: Draft) -> Verdict:
         inflation = self._inflation(draft.premises, draft.conclusion, self.table.known(draft))
@@ -100,13 +102,31 @@ class Judge:
         margin = plain / self._inflation((premise,), draft.conclusion, among) - cost
         return margin if margin >= 0 else max(margin, self._moving(draft, premise) - NEEDED)
 
-    def _inflation(self, premises: tuple[Term, ...], conclusion: Term, among: Rows) -> float:
+    def _inflation(self, premises: tuple[Term, ...], conclusion: Term, among: Rows, leaning: bool = False) -> float:
+        """For the overlap of the two sides or, with `leaning`, for the agreement of their leanings."""
         if not self._dependent(premises, conclusion) or not among.any():
             return 1.0
-        lead, follow = (self.table.holds(*terms)[among].astype(float) for terms in (premises, (conclusion,)))
-        return _least_inflation(
-            lead, follow, [self._leaning(t)[among] for t in premises], self._leaning(conclusion)[among]
+        lead, follow = (
+            (self._leaning(terms[0]) if leaning else self.table.holds(*terms).astype(float))[among]
+            for terms in (premises, (conclusion,))
         )
+        found = [chance.shift_inflation(lead, follow), self._residual(lead, premises, conclusion, among)]
+        return min(found + [self._residual(follow, (conclusion,), premises[0], among)] * (len(premises) == 1))
+
+    def _residual(self, side: Series, causes: tuple[Term, ...], effect: Term, among: Rows) -> float:
+        outcome = self._leaning(effect)[among]
+
+        def predictor(term: Term) -> Series:
+            attribute = self.table.attributes[term.column]
+            if self.sorting[term.column] and len(outcome) >= 5 * _CURVE_ROWS:  # any smooth curve is allowed for
+                window = np.ones(_CURVE_ROWS)
+                return np.convolve(outcome, window, "same") / np.convolve(np.ones(len(outcome)), window, "same")
+            if attribute.ordered:
+                return self._leaning(term)[among]
+            category = attribute.levels[among] + 1
+            return (np.bincount(category, outcome) / np.maximum(np.bincount(category), 1))[category]
+
+        return chance.residual_inflation(side, list(map(predictor, causes)), outcome)
 
     def _ranking(self, draft: Draft) -> float:
         """The evidence, beyond its cost, that the two columns lean towards their conditions in the same rows."""
@@ -114,7 +134,7 @@ class Judge:
         if among.sum() < 2:
             return 0.0
         lead, follow = (self._leaning(term)[among] for term in draft.terms)
-        inflation = _least_inflation(lead, follow, [lead], follow) if self._dependent(*draft) else 1.0
+        inflation = self._inflation(*draft, among, leaning=True)
         if inflation > 1.5 and len(lead) < _FEWEST_EFFECTIVE_ROWS * inflation:
             return 0.0
         return chance.agreement(lead, follow, inflation) - self._leaning_cost(*draft.terms)
@@ -148,11 +168,3 @@ class Judge:
         if not attribute.ordered:
             return attribute.holds(term.levels).astype(float)
         return -np.abs(attribute.ranks - attribute.level_ranks[[term.levels[0], term.levels[-1]]].mean())
-
-
-def _least_inflation(lead: Series, follow: Series, premises: list[Series], conclusion: Series) -> float:
-    """`premises` and `conclusion` are the leanings behind the two sides."""
-    found = [chance.shift_inflation(lead, follow), chance.residual_inflation(lead, premises, conclusion)]
-    if len(premises) == 1:
-        found.append(chance.residual_inflation(follow, [conclusion], premises[0]))
-    return min(found)

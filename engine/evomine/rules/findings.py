@@ -34,7 +34,8 @@ def measured(rules: Sequence[Sides], table: pd.DataFrame) -> tuple[pd.DataFrame,
     for number, (antecedent, consequent) in enumerate(rules):
         lead, follow = cells.satisfying(antecedent), cells.satisfying(consequent)
         covered |= (both := lead & follow)
-        sizes[:, number] = *map(np.count_nonzero, (lead, follow, both)), len(consequent), len(antecedent + consequent)
+        sizes[:3, number] = [np.count_nonzero(rows) for rows in (lead, follow, both)]
+        sizes[3:, number] = len(consequent), len(antecedent + consequent)
     counts = RuleCounts(*sizes[:3])
     measures = rule_measures(counts, len(table), sizes[3], sizes[4], np)
     certain = (counts.both == counts.antecedent) & (measures.conviction > 0)

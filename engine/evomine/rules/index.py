@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
 import numpy as np
 from jaxtyping import Int, Int32
 
@@ -39,7 +38,7 @@ class Bins(NamedTuple):
         levels = range(self.edges[column][low], self.edges[column][high + 1])
         return levels if self.attributes[column].ordered else tuple(levels)
 
-    def index(self, columns: int, cuts: int) -> RowIndex:
+    def bitsets(self, columns: int, cuts: int) -> RowIndex:
         """What `kernels.index_rows` gives, padded to a bucket, with no program to compile."""
         count = len(self.attributes[0].levels)
         rows = bucket(count, smallest=1024, per_doubling=1 if count <= 2**14 else 4)
@@ -49,7 +48,7 @@ class Bins(NamedTuple):
             levels = pad_to(attribute.levels, rows, value=-1).view(np.uint16)
             below[column, : len(edges)] = _packed(levels[None, :] < edges.astype(np.uint16)[:, None])
             below[column, len(edges) :] = below[column, len(edges) - 1]
-        return jax.device_put(RowIndex(below, _packed(np.arange(rows) < count)))
+        return RowIndex(below, _packed(np.arange(rows) < count))  # type: ignore[arg-type]
 
 
 def _packed(flags: np.ndarray) -> np.ndarray:

@@ -27,14 +27,17 @@ Genome = Int32[Array, "slots 3"]
 
 
 class Niche(NamedTuple):
-    """Each field has a leading axis of islands, which `vmap` takes off."""
+    """An island's rules keep the first two slots' columns, and go on touching the cell that they began in.
 
-    first: Genome
-    floor: Int32[Array, " slots"]  # a high bin stays at or above this
-    ceiling: Int32[Array, " slots"]  # a low bin stays at or under this
-    slots: Int32[Array, ""]  # how many the island may fill
-    partners: Int32[Array, " columns"]
-    partner_count: Int32[Array, ""]
+    Each field has a leading axis of islands, which `vmap` takes off.
+    """
+
+    first: Genome | np.ndarray
+    floor: Int32[Array | np.ndarray, " slots"]  # a high bin stays at or above this
+    ceiling: Int32[Array | np.ndarray, " slots"]  # a low bin stays at or under this
+    slots: Int32[Array | np.ndarray, ""]  # how many the island may fill
+    partners: Int32[Array | np.ndarray, " columns"]
+    partner_count: Int32[Array | np.ndarray, ""]
 
 
 class NicheSpace(AbstractSpace):
@@ -99,6 +102,7 @@ class Islands(AbstractAlgorithm):
 
 class IslandCost(eqx.Module):
     index: RowIndex
+    sizes: Any
     goal: Goal
     tops: Any
     column_cost: Any
@@ -107,7 +111,7 @@ class IslandCost(eqx.Module):
 
     def __call__(self, rules: Int32[Array, "rules slots 3"]) -> Float[Array, "rules 5"]:
         columns, low, high = rules[..., 0], rules[..., 1], rules[..., 2]
-        counts, known, known_antecedent = short_rule_counts(self.index, columns, low, high)
+        counts, known, known_antecedent = short_rule_counts(self.index, self.sizes, columns, low, high)
         closed = (low > 0).astype(jnp.int32) + (high < self.tops[columns])
         costs = self.column_cost + closed * self.bound_costs[columns] + (high - low + 1) * self.width_costs[columns]
         used = columns != UNUSED
@@ -130,10 +134,21 @@ def search_islands(
 
     ordered, tops = by_column([a.ordered for a in table.attributes], bool), by_column(bins.tops, np.int32)
     space = NicheSpace(_lay_out(bins, table.allowed, count, most_conditions, width), tops, ordered)
-    numbers = (np.asarray(number, np.float32) for number in (goal.rows, goal.least_rows, goal.least_confidence))
+    rows, least_rows, least_confidence = (
+        np.asarray(number, np.float32) for number in (goal.rows, goal.least_rows, goal.least_confidence)
+    )
+    index = bins.bitsets(width, _BINS + 1)
     cost = IslandCost(
-        bins.index(width, _BINS + 1),
-        Goal(goal.objectives, *numbers, by_column(goal.is_state, bool), by_column(goal.inflation, np.float32)),
+        index,
+        np.bitwise_count(index.below).sum(axis=2, dtype=np.int32),
+        Goal(
+            goal.objectives,
+            rows,
+            least_rows,
+            least_confidence,
+            by_column(goal.is_state, bool),
+            by_column(goal.inflation, np.float32),
+        ),
         tops,
         np.asarray(np.log(2 * len(table.attributes)), np.float32),
         by_column(np.log(np.minimum(tops, 16) + 1) * ordered, np.float32),
@@ -151,16 +166,15 @@ def search_islands(
 
 def _lay_out(bins: Bins, allowed: np.ndarray, count: int, most_conditions: int, width: int) -> Niche:
     found = find_niches(bins, allowed, count // 2 if most_conditions > 2 else count)
-    niche, slots = np.arange(count) % len(found.columns), max(most_conditions, _SLOTS)
-    first = np.zeros((count, slots, 3), np.int32)
-    first[:, 2:, 0] = UNUSED
-    first[:, :2, 0], first[:, :2, 1:] = found.columns[niche], found.cells[niche]
-    middle, concluded = first[:, :2, 1:].sum(axis=2) // 2, first[:, 0, 0]
+    niche, slots = np.arange(count) % len(found.cells), max(most_conditions, _SLOTS)
+    first, single = pad_to(found.cells[niche], slots, axis=1), np.arange(count) < len(found.cells)
+    first[:, 3:, 0] = first[single, 2, 0] = UNUSED
+    concluded = first[:, 0, 0]
     return Niche(
         first,
-        pad_to(middle, slots, axis=1).astype(np.int32),
-        pad_to(middle, slots, axis=1, value=_BINS).astype(np.int32),
-        np.where(np.arange(count) < len(found.columns), 2, most_conditions).astype(np.int32),
+        pad_to(first[:, :2, 1], slots, axis=1),
+        pad_to(first[:, :2, 2], slots, axis=1, value=_BINS),
+        np.where(single, 2, most_conditions).astype(np.int32),
         pad_to(found.partners[concluded], width, axis=1),
         allowed.sum(axis=1).astype(np.int32)[concluded],
     )

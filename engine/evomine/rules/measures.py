@@ -73,7 +73,7 @@ class Assessment(NamedTuple):
     closeness: Any  # 1 if the rule meets the floors; else under a half, and less the further it falls short
     strength: Any  # in nats, as if rows were independent; 0 unless the two sides attract
     merit: Any  # the geometric mean of the objectives, less for each further premise
-    score: Any  # merit times the share of the evidence left once the rule's cost is paid; below 0, the debt
+    score: Any  # merit times the share of the evidence left once the rule's cost is paid; below 0, the share still owed
 
 
 # Not an Equinox module, whose method calls cost more than the host spends on a small table's score.
@@ -105,8 +105,8 @@ class Goal:
             merit = merit ** (1 / len(self.objectives))
         merit, closeness = merit * _BREVITY ** (tally.premises - 1), self._closeness(tally, xp)
         evidence = closeness * strength / self.inflation[tally.column]
-        left = evidence - tally.cost
-        score = xp.where(left > 0, closeness * merit * left / xp.maximum(evidence, 1), left)
+        paid = evidence / tally.cost
+        score = xp.where(paid > 1, closeness * merit * (1 - 1 / xp.maximum(paid, 1)), paid - 1)
         return Assessment(closeness, strength, merit, score)
 
     def _closeness(self, tally: Tally, xp: ModuleType) -> Any:

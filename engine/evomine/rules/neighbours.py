@@ -64,6 +64,13 @@ def _may_be_id(key: pd.Index) -> bool:
     return 1 < key.nunique() <= len(key) / 4
 
 
+def sorts_rows(attribute: Attribute) -> bool:
+    """Whether the rows are in the order of this column, and it is no time."""
+    steps = np.diff(attribute.levels[attribute.present])
+    in_order = bool((steps >= 0).all() or (steps <= 0).all())
+    return in_order and attribute.lows is not None and not _is_time(attribute.lows.rename(str(attribute.name)))
+
+
 def correlation(a: Series, b: Series) -> float:
     a, b = a - a.mean(), b - b.mean()
     return float(a @ b / (math.sqrt((a @ a) * (b @ b)) or 1))

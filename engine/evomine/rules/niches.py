@@ -6,16 +6,17 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int32
 
 from evomine.rules.index import Bins
+from evomine_kernels.rule_counts import UNUSED
 
 _STRETCHES, _CATEGORIES = 6, 24
+_PROMISING = 3.0  # standard deviations
 _MOST_CELLS = 2**24
 
 
 class Niches(NamedTuple):
-    """An island's rules conclude the first column, lead with the second, and always include the cell's middle."""
+    """A cell is a column, a first bin and a last bin."""
 
-    columns: Int32[np.ndarray, "islands 2"]
-    cells: Int32[np.ndarray, "islands 2 2"]  # the first and last bin, in each of the two columns
+    cells: Int32[np.ndarray, "niches 3 3"]  # a conclusion, a premise, and a promising second premise if there is one
     partners: Int32[np.ndarray, "columns columns"]  # for each conclusion, the columns most related to it first
 
 
@@ -35,14 +36,30 @@ def find_niches(bins: Bins, allowed: Bool[np.ndarray, "columns columns"], count:
         partners[column] = np.argsort(-excess.max(axis=(1, 2)), kind="stable")
         # A cell beside a fuller one mostly leads to the same rule, so it waits its turn.
         appeal = np.where(excess > 0, excess * np.where(_is_peak(excess, ordered, ordered[column]), 1, 0.4), excess)
+        # Where all is noise, this spreads the islands over as many pairs as it can.
+        appeal = appeal - (appeal < appeal.max(axis=(1, 2), keepdims=True))
         best = np.argsort(-appeal, axis=None, kind="stable")[: min(count, np.isfinite(appeal).sum())]
         for turn, (other, lead, follow) in enumerate(np.column_stack(np.unravel_index(best, appeal.shape)).tolist()):
             # Every conclusion gets one island before any gets two.
-            priority = (turn == 0, appeal[other, lead, follow] / (1 + turn))
-            found.append((priority, (column, other), (spans[column][follow], spans[other][lead])))
+            priority = (turn == 0, max(appeal[other, lead, follow], 0) / (1 + turn))
+            found.append((priority, starts[column] + follow, starts[other] + lead))
     found.sort(key=lambda niche: niche[0], reverse=True)
-    chosen = [found[island % len(found)] for island in range(count)]
-    return Niches(np.array([c[1] for c in chosen], np.int32), np.array([c[2] for c in chosen], np.int32), partners)
+    chosen = np.array([found[niche % len(found)][1:] for niche in range(count)])
+    cells = np.array([(column, *span) for column, own in enumerate(spans) for span in own] + [(UNUSED, 0, 0)], np.int32)
+    owners = cells[:-1, 0]
+    follow, lead = owners[chosen.T]
+    thirds = _third_cells(members, chosen, allowed[follow][:, owners] & (owners[None, :] != lead[:, None]))
+    return Niches(cells[np.column_stack([chosen, thirds])], partners)
+
+
+def _third_cells(members: np.ndarray, pairs: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The cell that most raises the rate of each pair's conclusion, given its premise. -1 if chance could."""
+    leading = members[pairs[:, 1]]
+    both = leading * members[pairs[:, 0]]
+    rate = both.sum(axis=1, keepdims=True) / np.maximum(leading.sum(axis=1, keepdims=True), 1)
+    expected = rate * (leading @ members.T)
+    excess = (both @ members.T - expected) / np.sqrt(expected * (1 - rate) + 1) * allowed
+    return np.where(excess.max(axis=1) > _PROMISING, excess.argmax(axis=1), -1)
 
 
 def _spans(bins: Bins, column: int) -> list[tuple[int, int]]:

@@ -31,16 +31,16 @@ class Knowledge:
         self._told: list[_Told] = []
         self._moving_together: list[frozenset[int]] = []
 
-    def learn(self, draft: Draft, worth: float, by_changes: bool) -> None:
+    def learn(self, draft: Draft, worth: float, by_leanings: bool) -> None:
         self._told.append(_Told(draft, self._table.holds(*draft.terms), worth))
-        if by_changes or self._trend(draft) >= _TREND:
+        if by_leanings or self._trend(draft) >= _TREND:
             joined = [group for group in self._moving_together if group & draft.columns]
             self._moving_together = [group for group in self._moving_together if group not in joined]
             self._moving_together.append(draft.columns.union(*joined))
 
-    def freshness(self, draft: Draft, worth: float, inflation: float, by_changes: bool) -> float:
+    def freshness(self, draft: Draft, worth: float, inflation: float, by_leanings: bool) -> float:
         """0 for a rule that restates what is known. Otherwise up to 1, the less it shares with earlier rules."""
-        if self._restates_formula(draft) or self._restates_trend(draft, by_changes):
+        if self._restates_formula(draft) or self._restates_trend(draft, by_leanings):
             return 0.0
         rows = self._table.holds(*draft.terms)
         freshness, size, total = 1.0, int(np.count_nonzero(rows)), len(rows)
@@ -68,14 +68,14 @@ class Knowledge:
             return 0.0
         return abs(correlation(*(attribute.ranks for attribute in attributes)))
 
-    def _restates_trend(self, draft: Draft, by_changes: bool) -> bool:
+    def _restates_trend(self, draft: Draft, by_leanings: bool) -> bool:
         """Earlier rules may lead from one column to the other. And an end tells a trend better than a slice does."""
         if self._has_targets:
             return False
         trend, attributes = self._trend(draft), self._table.attributes
         sliced = any(levels[0] > 0 and levels[-1] < attributes[column].size - 1 for column, levels in draft.terms)
         known = any(draft.columns <= group for group in self._moving_together)
-        return (known and (by_changes or trend >= _TREND)) or (sliced and trend >= _CLEAR_TREND)
+        return (known and (by_leanings or trend >= _TREND)) or (sliced and trend >= _CLEAR_TREND)
 
     def _bearing_on(self, draft: Draft, worth: float) -> list[Draft]:
         """The earlier rules on the concluded column. A target's other categories, or other end, are another subject."""

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -23,6 +24,7 @@ from evomine_kernels.rule_counts import ABSENT, ANTECEDENT, CONSEQUENT, RowIndex
 
 _MOST_BINS, _FEWEST_BINS = 1024, 32
 _INDEX_BYTES = 2**28
+_TIE_BREAKERS = ("confidence", "interestingness")
 
 
 class RuleCost(eqx.Module):
@@ -59,14 +61,14 @@ def find_front(
     rows, objectives = len(attributes[0].levels), tuple(settings.objectives)
     most = int(np.clip(8 * _INDEX_BYTES // (rows * len(attributes)), _FEWEST_BINS, _MOST_BINS))
     bins = Bins.of(attributes, most)
-    index = bins.index(len(attributes), 1 + min(most, bucket(max(map(len, bins.edges)) - 1, smallest=128)))
+    index = bins.bitsets(len(attributes), 1 + min(most, bucket(max(map(len, bins.edges)) - 1, smallest=128)))
     categorical = np.array([not attribute.ordered for attribute in attributes])
     space = RuleSpace(*(part[None, :] for part in (bins.tops, categorical, roles.may_lead, roles.may_follow)))
     limits = rows, settings.least_rows(rows), settings.min_confidence or 0, settings.max_conditions or len(attributes)
     outcome = minimize(
-        RuleCost(index, objectives, *(np.asarray(limit, np.float32) for limit in limits)),
+        RuleCost(jax.device_put(index), objectives, *(np.asarray(limit, np.float32) for limit in limits)),
         space,
-        Coevolution(space, objectives.index("interestingness") if "interestingness" in objectives else 0),
+        Coevolution(space, tuple(i for i, name in enumerate(objectives) if name in _TIE_BREAKERS) or (0,)),
         population=2 * settings.population,
         generations=settings.generations,
         seed=seed,

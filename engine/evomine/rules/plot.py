@@ -75,24 +75,26 @@ def _draw_interval(axes: Any, column: pd.Series, leading: np.ndarray, condition:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
         values = column.to_numpy(float)
+        if not 1e-100 < (unit := np.nanmax(np.abs(values)) or 1.0) < 1e100:  # beyond what an axis can span
+            values, ends = values / unit, [end / unit for end in ends]
+            axes.set_xlabel(f"× {unit:.3g}")
     closed = [end for end, side in zip(ends, ("open_low", "open_high"), strict=True) if not condition[side]]
-    edges = _bar_edges(values[present], closed)
+    edges, step = _bar_edges(values[present], closed)
     for rows, style in zip((present, present & leading), _styles(), strict=True):
         axes.stairs(np.histogram(np.clip(values[rows], edges[0], edges[-1]), edges)[0], edges, fill=True, **style)
-    margin = np.diff(edges).min() / 2 * (ends[0] == ends[1])
-    low = edges[0] if condition["open_low"] else ends[0] - margin
-    high = edges[-1] if condition["open_high"] else ends[1] + margin
+    low = edges[0] if condition["open_low"] else ends[0] - step / 2
+    high = edges[-1] if condition["open_high"] else ends[1] + step / 2
     axes.axvspan(low, high, **_SHADE)
 
 
-def _bar_edges(values: np.ndarray, bounds: list[float]) -> np.ndarray:
+def _bar_edges(values: np.ndarray, bounds: list[float]) -> tuple[np.ndarray, float]:
     """A few wild values join the end bars. Values on a grid get a whole number of its steps to each bar."""
     tails = np.quantile(values, [0.002, 0.998], method="nearest")
     low, high = min(tails[0], *bounds), max(tails[1], *bounds)
     steps = np.diff(np.unique(values))
     step = max(np.median(steps) if len(steps) else 1.0, 4 * np.spacing(max(abs(low), abs(high))))
     width = step * np.ceil(max(high - low, step) / step / min(_BARS, 2 * np.sqrt(len(values))))
-    return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
+    return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2), float(step)
 
 
 def _draw_categories(axes: Any, column: pd.Series, leading: np.ndarray, condition: Condition) -> None:

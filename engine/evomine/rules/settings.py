@@ -65,8 +65,8 @@ def checked_settings(profile: str, min_support: float, columns: dict[str, Any], 
         chosen["min_confidence"] = check_number("min_confidence", chosen["min_confidence"], 0, 1)
     names = as_list(chosen["objectives"]) or [None]
     chosen["objectives"] = list(dict.fromkeys(check_choice("each objective", n, RuleMeasures._fields) for n in names))
-    roles = {role: as_list(names) for role, names in columns.items()}
-    return Settings(profile, min_support=check_number("min_support", min_support, 0, 1), **roles, **chosen)
+    chosen |= {role: as_list(names) for role, names in columns.items()}
+    return Settings(profile, min_support=check_number("min_support", min_support, 0, 1), **chosen)
 
 
 class Roles(NamedTuple):

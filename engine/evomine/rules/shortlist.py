@@ -48,7 +48,7 @@ class Shortlist:
                 heapq.heappush(queue, entry._replace(queued_at=-appeal))
             elif entry.verdict is not None:
                 if (final := self._finished(entry)) is not None and final.verdict is not None:
-                    self.knowledge.learn(final.draft, final.worth, final.verdict.by_changes)
+                    self.knowledge.learn(final.draft, final.worth, final.verdict.by_leanings)
                     yield final.draft, final.verdict
             elif (settled := self._settled(entry.draft, failures)) is not None and settled[0] not in seen:
                 seen.add(settled[0])
@@ -66,9 +66,9 @@ class Shortlist:
         return _Entry(-worth, number, draft, worth, verdict)
 
     def _appeal(self, entry: _Entry) -> float:
-        inflation, by_changes = (entry.verdict.inflation, entry.verdict.by_changes) if entry.verdict else (1.0, False)
+        inflation, by_leanings = (entry.verdict.inflation, entry.verdict.by_leanings) if entry.verdict else (1.0, False)
         inflation = min(inflation, self.goal.inflation[entry.draft.conclusion.column])
-        return entry.worth * self.knowledge.freshness(entry.draft, entry.worth, inflation, by_changes)
+        return entry.worth * self.knowledge.freshness(entry.draft, entry.worth, inflation, by_leanings)
 
     def _settled(self, draft: Draft, failures: Counter[frozenset[int]]) -> tuple[Draft, Verdict] | None:
         """The rule refined, and without the premises that add nothing, if it is then confirmed."""

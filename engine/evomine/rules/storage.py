@@ -29,8 +29,9 @@ def unpacked(archive: Archive) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _restored(condition: Condition) -> Condition:
+    name = tuple(name) if isinstance(name := condition["column"], list) else name
     if "values" in condition:
-        return {"column": condition["column"], "values": list(condition["values"])}
+        return {"column": name, "values": list(condition["values"])}
     read = pd.Timestamp if isinstance(condition["low"], str) else float
     ends = {end: read(condition[end]) for end in ("low", "high")}
-    return {"column": condition["column"], **ends, **{end: bool(condition[end]) for end in ("open_low", "open_high")}}
+    return {"column": name, **ends, **{end: bool(condition[end]) for end in ("open_low", "open_high")}}

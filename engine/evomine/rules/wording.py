@@ -1,5 +1,6 @@
 """Rules in words. Bounds are printed in full, so that the text selects exactly the rows that were counted."""
 
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ def rule_text(antecedent: list[Condition], consequent: list[Condition]) -> str:
 
 
 def condition_text(condition: Condition) -> str:
-    name = condition["column"]
+    name = f"column {name}" if isinstance(name := condition["column"], Integral) else name
     if "values" in condition:
         return f"{name} is {' or '.join(map(str, condition['values']))}"
     low, high = _value_text(condition["low"]), _value_text(condition["high"])
