@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["planted", "noise", "front"], help="planted, noise or front")
     parser.add_argument("--runs", type=int, default=200, help="of each case; a tenth as many for front")
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=40_000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.runs)
     warnings.simplefilter("ignore", em.Notice)

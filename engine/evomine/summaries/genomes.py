@@ -34,6 +34,7 @@ class Choices(NamedTuple):
     joinable: Bool[np.ndarray, "labels labels"]
     may_follow: Bool[np.ndarray, "labels labels"]
     simple_form: Bool[np.ndarray, ""]
+    four_labels: Bool[np.ndarray, ""]
 
 
 def choices_of(grammar: Grammar) -> Choices:
@@ -44,7 +45,7 @@ def choices_of(grammar: Grammar) -> Choices:
     )
     labels = np.stack([pad_to(side, size, value=NO_LABEL) for side in (grammar.qualifying, grammar.summarising)])
     counts = np.array([len(grammar.qualifying), len(grammar.summarising)], np.int32)
-    return Choices(labels, counts, joinable, may_follow, np.array(grammar.simple_form))
+    return Choices(labels, counts, joinable, may_follow, np.array(grammar.simple_form), np.array(grammar.four_labels))
 
 
 def decode(genomes: Any, choices: Choices, xp: ModuleType = jnp) -> Decoded:
@@ -62,7 +63,7 @@ def _from_bits(bits: Any, xp: ModuleType) -> Decoded:
 
 def _from_genes(genes: Any, choices: Choices, xp: ModuleType) -> Decoded:
     """A label that cannot stand with those before it is dropped, so nearly every genome is a sentence."""
-    labels, counts, joinable, may_follow, simple_form = map(xp.asarray, choices)
+    labels, counts, joinable, may_follow, simple_form, four_labels = map(xp.asarray, choices)
 
     def index(gene: Any, count: Any) -> Any:
         return xp.minimum((gene * count.astype(gene.dtype)).astype(xp.int32), count - 1)
@@ -77,7 +78,8 @@ def _from_genes(genes: Any, choices: Choices, xp: ModuleType) -> Decoded:
     r2, s2 = optional(genes[:, 1], 0), optional(genes[:, 3], 1)
     r1 = xp.where(may_follow[r1, s1], r1, NO_LABEL)
     r2 = xp.where(joinable[r1, r2] & may_follow[r2, s1], r2, NO_LABEL)
-    s2 = xp.where(joinable[s1, s2] & may_follow[r1, s2] & may_follow[r2, s2], s2, NO_LABEL)
+    room = four_labels | (xp.minimum(r1, r2) == NO_LABEL)
+    s2 = xp.where(room & joinable[s1, s2] & may_follow[r1, s2] & may_follow[r2, s2], s2, NO_LABEL)
 
     def in_order(a: Any, b: Any) -> list[Any]:
         low, high = xp.minimum(a, b), xp.maximum(a, b)

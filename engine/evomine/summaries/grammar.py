@@ -24,6 +24,7 @@ class Grammar:
     may_follow: Bool[np.ndarray, "labels labels"]  # from R to S
     labels_a_side: int
     simple_form: bool
+    four_labels: bool  # whether both sides may be conjunctions at once
 
     @cached_property
     def sides(self) -> Sides:
@@ -33,6 +34,7 @@ class Grammar:
             qualifiers = np.vstack([np.full((1, 2), NO_LABEL, np.int32), qualifiers])
         summarisers = self._conjunctions(self.summarising)
         allowed = self.may_follow[qualifiers].all(axis=1)[:, summarisers].all(axis=2)
+        allowed &= self.four_labels | (qualifiers[:, 1, None] == NO_LABEL) | (summarisers[None, :, 1] == NO_LABEL)
         r, s = np.nonzero(allowed)
         return np.hstack([qualifiers[r], summarisers[s]])
 
@@ -42,11 +44,13 @@ class Grammar:
 
 
 def grammar_of(view: View, labels_a_side: int) -> Grammar:
-    return _grammar(tuple(label._replace(width=0) for label in view.labels), labels_a_side, view.simple_form)
+    # Four labels would name every attribute of a trend, and so describe single trends.
+    labels = tuple(label._replace(width=0) for label in view.labels)
+    return _grammar(labels, labels_a_side, view.simple_form, view.kind != "trends")
 
 
 @lru_cache(maxsize=16)
-def _grammar(labels: tuple[Label, ...], labels_a_side: int, simple_form: bool) -> Grammar:
+def _grammar(labels: tuple[Label, ...], labels_a_side: int, simple_form: bool, four_labels: bool) -> Grammar:
     topics = np.unique([repr(label.topic) for label in labels], return_inverse=True)[1]
     joinable = np.pad(topics[:, None] != topics[None, :], (0, 1), constant_values=True)
     may_follow = joinable.copy()
@@ -54,4 +58,4 @@ def _grammar(labels: tuple[Label, ...], labels_a_side: int, simple_form: bool) -
     may_follow[np.ix_(slopes, slopes)] = [[labels[s].refines(labels[r]) for s in slopes] for r in slopes] or False
     qualifying = np.flatnonzero([label.qualifies for label in labels]).astype(np.int32)
     summarising = np.flatnonzero([label.summarises for label in labels]).astype(np.int32)
-    return Grammar(qualifying, summarising, joinable, may_follow, labels_a_side, simple_form)
+    return Grammar(qualifying, summarising, joinable, may_follow, labels_a_side, simple_form, four_labels)

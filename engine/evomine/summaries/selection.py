@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evomine.summaries.calendar import DAYS
 from evomine.summaries.interest import candidates_of
 from evomine.summaries.labels import Label
 from evomine.summaries.profiles import FEW
@@ -18,6 +19,7 @@ from evomine_kernels.fuzzy import NO_LABEL
 
 _LEAST_HELD = 0.6  # the least share of its occasions, or of its trends, on which a sentence holds
 _LEAST_SPELLS = 3
+_LEAST_OF_ONE_DAY = 6  # of seven days, one often stands out for a few weeks
 _LINKED_Z = 2.0  # enough where the columns are known to move together
 # What is left of a sentence's worth for each chosen one of its kind on the same topic, and in the same sense too.
 _REPEAT = 0.6
@@ -100,6 +102,8 @@ def _is_habit(subject: Subject, sentence: Sentence, strict: float, sign: int) ->
     view, (first, *rest), cycle = sentence.view, sentence.qualifier, sentence.cycle
     held, total, _ = sentence.counts(subject.series)
     if cycle not in subject.timeline.cycles or total < LEAST_CYCLES[cycle] or held < _LEAST_HELD * total:
+        return False
+    if first.name in DAYS and total < _LEAST_OF_ONE_DAY:
         return False
     # With the label in the middle of its cycle, a drift does not pass for a contrast.
     cycles = np.floor(view.positions[cycle] - first.phase + (1 - first.width) / 2)
