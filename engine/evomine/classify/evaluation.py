@@ -9,7 +9,7 @@ import pandas as pd
 from evomine.base.errors import notify
 from evomine.classify.estimator import WPAAClassifier
 from evomine.classify.fitted import Fitted, error_of, tally
-from evomine.classify.frames import equal_edges
+from evomine.classify.frames import equal_edges, frame_means
 from evomine.classify.inputs import check_labels, check_series, encode_labels, label_texts
 from evomine.classify.model import Model
 from evomine.display.result import Result, Run
@@ -106,7 +106,8 @@ def evaluate(
         if unknown := sorted(set(truth) - set(names)):
             notify(f"the test set has labels that the training set lacks, and they count as errors: {unknown[:5]}")
         if (plain := _plain_paa(fitted, training)) is not None:
-            nearest = plain.nearest(*fitted.layout.framed(series, plain.edges), 1).indices[:, 0]
+            samples = fitted.layout.samples(check_series(series), quiet=True)
+            nearest = plain.nearest(samples, frame_means(samples, plain.edges), 1).indices[:, 0]
             baseline_error = float(np.mean(names[plain.classes[nearest]] != truth))
         names = np.array([*dict.fromkeys(names), *unknown], object)
         cells = tally(np.stack([pd.Index(names).get_indexer(side) for side in (truth, guessed)]))
@@ -125,7 +126,9 @@ def _plain_paa(fitted: Fitted, training: tuple[Any, Any] | None) -> Model | None
         notify("plain PAA's test error needs the training set, since this model has other frames; pass training=(X, y)")
         return None
     series = check_series(training[0])
-    return Model.paa(fitted.layout.samples(series), encode_labels(check_labels(training[1], len(series)))[1], ratio)
+    return Model.paa(
+        fitted.layout.samples(series, quiet=True), encode_labels(check_labels(training[1], len(series)))[1], ratio
+    )
 
 
 def _frames(model: Model) -> pd.DataFrame:

@@ -34,7 +34,7 @@ class Layout(NamedTuple):
     def of(series: Collection, normalize: str) -> "Layout":
         return Layout(round(np.median(series.lengths)), series.channels, bool(np.ptp(series.lengths)), normalize)
 
-    def samples(self, series: Collection) -> Samples:
+    def samples(self, series: Collection, *, quiet: bool = False) -> Samples:
         if series.channels != self.channels:
             raise InputError(f"X has {series.channels} channel(s), but the training series had {self.channels}")
         if max(series.values.max(), -series.values.min()) > _LARGEST:
@@ -42,7 +42,8 @@ class Layout(NamedTuple):
         if (series.lengths == self.length).all():
             values = series.values.reshape(len(series), self.length, self.channels)
         else:
-            notify(f"series of another length are stretched to {self.length} samples")
+            if not quiet:
+                notify(f"series of another length are stretched to {self.length} samples")
             values = np.stack([stretched(series[index], self.length) for index in range(len(series))])
         return normalized(values, np.full(len(values), self.length), self.normalize, np).swapaxes(1, 2)
 
