@@ -6,14 +6,20 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
-from evomine.data.collection import as_collection
-from evomine.patterns.clusters import complete_linkage
-from evomine.patterns.cutting import _dtw_votes, has_settled
-from evomine.patterns.period import main_period
-from evomine.patterns.similarity import dtwsim
-from reference import dtw as slow
+from evomine.patterns import catalogue, seeking
+from reference.planted import pattern_f1, planted_series
 
-SERIES = simulated.recurring_shapes(seed=3)
+SERIES = simulated.recurring_shapes(seed=3, count=30)
+LENGTHS = {"min_length": 70, "max_length": 140}
+PULSE, WAVE = [0, 0, 0, 3, -1, 0, 0.5, 0, 0], [0, 0, -1.5, 1.5, -1.5, 1.5, 0, 0, 0]
+
+
+def drawn(shape, length=100):
+    return np.interp(np.linspace(0, len(shape) - 1, length), np.arange(len(shape)), shape)
+
+
+def spans_of(result):
+    return [part[["start", "end"]].to_numpy().tolist() for _, part in result.occurrences.groupby("pattern")]
 
 
 @pytest.fixture(scope="module")
@@ -21,26 +27,58 @@ def found():
     return em.find_patterns(SERIES)
 
 
-def test_the_two_simulated_shapes_lead(found):
-    assert found.table["share"][:2].sum() > 0.5
-    peaks = sorted(shape.max() for shape in found.representatives[:2])
-    np.testing.assert_allclose(peaks, [1.5, 3], atol=0.35)
-    assert has_settled(found.history["segments"].tolist())
+@pytest.fixture(scope="module")
+def planted():
+    noise = np.random.default_rng(0).normal(0, 0.05, (12, 100))
+    return planted_series(np.array([drawn(PULSE), drawn(WAVE)] * 6) + noise, np.arange(12) % 2, seed=0)
+
+
+def test_the_two_simulated_shapes_are_all_there_is(found):
+    assert len(found.table) == 2
+    assert found.table["share"].sum() > 0.85
+    np.testing.assert_allclose(sorted(shape.max() for shape in found.representatives), [1.5, 3], atol=0.35)
+    assert "more than they would by chance" in str(found)
 
 
 def test_occurrences_are_apart_and_agree_with_the_table(found):
     spans = found.occurrences.sort_values("start")
     assert (spans["start"].to_numpy()[1:] >= spans["end"].to_numpy()[:-1]).all()
     assert found.occurrences.groupby("pattern").size().tolist() == found.table["count"].tolist()
-    assert spans["similarity"].between(0.7, 1).all()
+    assert (spans["end"] - spans["start"]).sum() / len(SERIES) == pytest.approx(found.table["share"].sum())
+    assert spans["similarity"].between(0.85, 1).all()
     assert json.loads(json.dumps(found.to_dict()))["patterns"][0]["representative"] == found.representatives[0].tolist()
-    assert len(found.plot().axes) == 1 + min(6, len(found.table))
+
+
+@pytest.mark.parametrize("options", [LENGTHS, LENGTHS | {"count": 2}, {}])
+def test_planted_shapes_are_recovered(planted, options):
+    assert pattern_f1(planted[1], spans_of(em.find_patterns(planted[0], **options))) >= 0.9
+
+
+def test_slow_drift_loses_no_occurrences(planted):
+    series, truth = planted
+    time = np.linspace(0, 1, len(series))
+    drifting = series + 20 * time + 2 * np.sin(6 * time)
+    assert pattern_f1(truth, spans_of(em.find_patterns(drifting, **LENGTHS))) >= 0.9
+
+
+def test_a_long_series_is_explored_in_part_and_searched_in_full(monkeypatch):
+    monkeypatch.setattr(seeking, "_MOST_SLOTS", 640)
+    monkeypatch.setattr(catalogue, "_MOST_LINKED", 30)
+    result = em.find_patterns(simulated.recurring_shapes(count=120))
+    assert len(result.table) == 2
+    assert result.table["count"].sum() > 105
 
 
 def test_lengths_and_count_are_kept():
-    result = em.find_patterns(SERIES, min_length=80, max_length=110, count=1)
+    result = em.find_patterns(SERIES, min_length=90, max_length=105, count=1)
     assert len(result.table) == 1
-    assert (result.occurrences["end"] - result.occurrences["start"]).between(80, 110).all()
+    assert (result.occurrences["end"] - result.occurrences["start"]).between(90, 105).all()
+
+
+def test_a_seed_repeats_and_a_like_series_compiles_nothing(found, compilations):
+    assert em.find_patterns(SERIES).to_dict() == found.to_dict()
+    em.find_patterns(simulated.recurring_shapes(count=20, length=170))
+    assert not compilations
 
 
 @pytest.mark.parametrize(("level", "scale"), [(1e6, 1), (0, 1e-20)])
@@ -50,65 +88,106 @@ def test_units_do_not_matter(found, level, scale):
     np.testing.assert_allclose((result.representatives[0] - level) / scale, found.representatives[0], atol=0.05)
 
 
+def test_the_user_says_whether_level_and_amplitude_matter(rng):
+    loud = np.concatenate([drawn(PULSE) * size for size in [1, 1, 3] * 6]) + rng.normal(0, 0.03, 1800)
+    high = np.tile(drawn(PULSE), 18) + np.repeat([0, 4], 900) + rng.normal(0, 0.03, 1800)
+
+    def kinds(series, normalize):
+        return len(em.find_patterns(series, normalize=normalize, **LENGTHS).table)
+
+    assert (kinds(loud, "offset"), kinds(loud, "z")) == (2, 1)
+    assert (kinds(high, "offset"), kinds(high, "none")) == (1, 2)
+
+
+def test_shapes_that_differ_in_one_channel_are_told_apart(rng):
+    signs = rng.permutation([1, -1] * 8)
+    channels = np.column_stack([np.tile(drawn(PULSE), 16), 1e6 * np.concatenate([s * drawn(WAVE) for s in signs])])
+    result = em.find_patterns(channels * rng.normal(1, 0.03, channels.shape))
+    assert [shape.shape[1] for shape in result.representatives] == [2, 2]
+    middles = (result.occurrences["start"] + result.occurrences["end"]) // 200
+    assert pd.Series(signs[middles]).groupby(result.occurrences["pattern"]).nunique().tolist() == [1, 1]
+    assert len(result.plot().axes) == 2 * (1 + 2)
+
+
 def test_positions_are_the_users_rows_and_skip_gaps():
     series = pd.Series(SERIES, pd.date_range("2024", periods=len(SERIES), freq="min"))
     series.iloc[1000:1040] = np.nan
     newest_first = series[::-1]
-    occurrences = em.find_patterns(newest_first).occurrences
-    assert len(occurrences) > 30
-    for row in occurrences.itertuples():
+    result = em.find_patterns(newest_first)
+    assert len(result.occurrences) > 24
+    for row in [*result.occurrences.itertuples(), *result.discords.itertuples()]:
         part = newest_first.iloc[row.start : row.end]
         assert part.notna().all()
         assert (part.index.min(), part.index.max()) == (row.start_time, row.end_time)
 
 
-@pytest.mark.parametrize("values", [[1.0], [1, 2, 3], np.ones(500), np.random.default_rng(0).normal(size=3000)])
-def test_short_constant_or_white_series_have_no_patterns(values):
-    result = em.find_patterns(values)
+@pytest.mark.parametrize("profile", ["default", "paper"])
+@pytest.mark.parametrize("values", [[1.0], [1, 2, 3], np.ones(500)])
+def test_short_or_constant_series_have_no_patterns(values, profile):
+    result = em.find_patterns(values, profile=profile)
     assert "no patterns" in str(result)
     assert {"pattern", "count", "representative"} <= set(result.table.columns)
     assert {"pattern", "start", "end", "similarity"} <= set(result.occurrences.columns)
-    assert result.to_dict()["patterns"] == result.to_dict()["occurrences"] == []
+    assert result.to_dict()["patterns"] == result.to_dict()["occurrences"] == result.to_dict()["discords"] == []
 
 
-def test_the_dtw_expert_votes_for_both_ends_of_a_match():
-    template, hidden = [0, 3, -3, 0.5], [9, 9, 0, 3, 3, -3, 0.5, 9]
-    votes = _dtw_votes(as_collection([template, hidden, [9.0] * 6], "segments"), np.array([0]), 0.9)
-    assert np.flatnonzero(votes).tolist() == [4 + 2, 4 + 7]
+def test_noise_has_no_patterns(rng):
+    white, jumps = rng.normal(size=(2, 2000)), rng.standard_t(2, 2000).cumsum()
+    smooth = np.convolve(white[0], np.hanning(30), "valid")
+    for noise in (*white, *white.cumsum(axis=1), jumps, smooth):
+        assert em.find_patterns(noise, **LENGTHS).table.empty
+    for noise in (white[0, :600].cumsum(), rng.integers(0, 2, 600)):
+        assert "no patterns" in str(em.find_patterns(noise))
 
 
-def test_the_stop_rule_is_five_segments_for_four_iterations():
-    assert has_settled([50, 100, 105, 95, 100, 101])
-    assert not has_settled([100, 105, 95, 100])
-    assert not has_settled([100, 102, 104, 105, 106])
+@pytest.mark.parametrize("wave", [lambda turns: np.sin(2 * np.pi * turns), lambda turns: turns % 1 < 0.5])
+def test_a_steady_oscillation_is_one_pattern_and_a_missed_beat_its_discord(wave, rng):
+    series = wave(np.arange(1600) / 40) + rng.normal(0, 0.03, 1600)
+    series[800:840] = series[830]
+    result = em.find_patterns(series)
+    assert result.table["length"].tolist() == [pytest.approx(40, abs=3)]
+    assert result.discords["start"][0] < 820 < result.discords["end"][0]
+    assert result.discords["similarity"][0] < result.occurrences["similarity"].median() - 0.1
 
 
-def test_dtwsim_follows_its_definition(rng):
-    x, y = np.sin(np.linspace(0, 6, 30)), 5 + 1.2 * np.sin(np.linspace(0, 6, 22))
-    both = as_collection([x, y, 100 * rng.normal(size=9)], "X")
-    expected = 1 - slow.dtw(x - x.mean(), y - y.mean()) / 22**0.5 / (8**0.5 * x.std())
-    np.testing.assert_allclose(dtwsim(both, both)[0], [1, expected, 0], atol=1e-5)
+def test_discords_need_patterns_that_cover_most_of_the_series():
+    assert em.find_patterns(SERIES, min_length=70, max_length=72, count=1).discords.empty
 
 
-def test_every_two_members_of_a_cluster_are_similar():
-    chain = 1 - np.abs(np.subtract.outer(*[[0, 0.08, 0.17, 0.5, 0.55]] * 2))
-    assert sorted(map(sorted, complete_linkage(chain, 0.9))) == [[0, 1], [2], [3, 4]]
+def test_another_threshold_compares_no_episodes(found, monkeypatch):
+    monkeypatch.setattr(catalogue.Catalogue, "_compare", None)
+    monkeypatch.setattr(seeking.Seeker, "propose", None)
+    counts = found.thresholds.set_index("threshold")
+    for threshold in (0.5, 0.975, 1):
+        assert len(found.with_threshold(threshold).table) == counts["patterns"][threshold]
+    assert counts["clusters"].is_monotonic_increasing
+    assert (counts["clusters"] >= counts["multi_member"]).all()
+    assert found.with_threshold(0.5).table["count"].tolist() == [found.history["segments"].iloc[-1]]
+    assert found.with_threshold(found.threshold).occurrences.equals(found.occurrences)
 
 
-@pytest.mark.parametrize("period", [9, 50, 700])
-def test_the_period_is_found_under_noise_and_drift(rng, period):
-    time = np.arange(12 * period + 200)
-    values = np.sin(2 * np.pi * time / period) + rng.normal(0, 0.2, len(time)) + time / period
-    assert main_period(values) == pytest.approx(period, rel=0.1)
+def test_the_three_figures_show_the_result(found):
+    overview, thresholds, votes = found.figures().values()
+    assert [panel.get_title() for panel in overview.axes[1:]] == [
+        f"pattern {row.pattern} (×{row.count})" for row in found.table.itertuples()
+    ]
+    assert thresholds.axes[0].lines[0].get_ydata().tolist() == found.thresholds["clusters"].tolist()
+    assert len(votes.axes[1].lines) == len(found.history)
+
+
+TIMED = pd.DataFrame({"time": pd.date_range("2024", periods=len(SERIES), freq="h"), "a": SERIES, "b": -SERIES})
 
 
 @pytest.mark.parametrize(
     ("series", "options", "message"),
     [
-        (pd.DataFrame({"a": SERIES, "b": -SERIES}), {}, "2 series: 'a', 'b'; choose one with --column"),
+        (TIMED, {}, "2 series: 'a', 'b'; choose one with --column"),
+        (TIMED.melt("time", var_name="site"), {"columns": "value", "id": "site"}, "2 series"),
         (SERIES, {"min_length": 50, "max_length": 20}, "greater than max_length"),
         (SERIES, {"threshold": 2}, "threshold must"),
-        (np.tile(SERIES, 20), {"min_length": 4}, "15,000 segments, which is the limit"),
+        (SERIES, {"normalize": "both"}, "normalize must"),
+        (SERIES, {"smoothing": 0}, "smoothing must"),
+        (np.tile(SERIES, 40), {"min_length": 4, "profile": "paper"}, "15,000 segments, which is the limit"),
     ],
 )
 def test_bad_input_is_named(series, options, message):
@@ -116,10 +195,13 @@ def test_bad_input_is_named(series, options, message):
         em.find_patterns(series, **options)
 
 
-def test_the_leading_ecg_patterns_each_hold_a_heartbeat(data):
-    result = em.find_patterns(data / "ecg/mitbih_208_mlii.csv", count=3)
-    assert result.table["length"].between(150, 280).all()
-    assert all(np.ptp(shape) > 1 for shape in result.representatives)
+def test_ecg_patterns_are_whole_beats_with_narrow_and_wide_ones_apart(data):
+    result = em.find_patterns(data / "ecg/mitbih_208_mlii.csv")
+    assert result.table["length"][:2].between(160, 240).all()
+    beats = result.representatives[:2]
+    assert all(0.25 < beat.argmax() / len(beat) < 0.55 for beat in beats)
+    narrow, wide = ((beat > (beat.max() + np.median(beat)) / 2).sum() for beat in beats)
+    assert 2 * narrow < wide
 
 
 def test_one_wild_value_hides_no_patterns_and_a_huge_length_finds_none(found):

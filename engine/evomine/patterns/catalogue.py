@@ -65,7 +65,7 @@ class Catalogue:
             series.in_user_units(np.median(series.analysed) + values[..., channel] * series.spread)
             for channel, series in enumerate(self.channels)
         ]
-        return np.stack(columns, axis=-1)
+        return np.clip(np.stack(columns, axis=-1), *self._extremes)
 
     def _similarities(self, shape: Stretches, band: int, spans: Spans) -> Float64[np.ndarray, " spans"]:
         return similarity_of(self._mismatch(Stretches(self._level(band), spans), shape, band)[:, 0])
@@ -82,6 +82,10 @@ class Catalogue:
 
     def _level(self, band: int) -> Grid:
         return self._with_level if self.request.normalize == "none" else self.episodes.levels[band]
+
+    @cached_property
+    def _extremes(self) -> np.ndarray:
+        return np.array([(series.values.min(), series.values.max()) for series in self.channels]).T
 
     @cached_property
     def _with_level(self) -> Grid:

@@ -16,9 +16,9 @@ Members = Int[np.ndarray, " members"]
 Compare = Callable[[Members, Members], Mismatches]
 
 _UNRELATED = 1.3
-_SPLIT_COST = 0.17
-_ALIKE = 0.1  # mismatches below this give no reason to split
-_IDENTICAL = 0.03
+_SPLIT_COST, _SHATTER_COST = 0.12, 0.06
+_ALIKE = 0.14  # mismatches below this give no reason to split
+_IDENTICAL = 0.05
 _ROWS_AT_ONCE = 2048
 
 
@@ -80,7 +80,8 @@ class Tree:
             total[node] = total[left] + total[right] + self.merges[node - leaves, 2] * size[left] * size[right]
         is_pattern = (weight >= min_members) & (size > 1)
         within = np.hypot(total / np.maximum(size * (size - 1) / 2, 1), _ALIKE)
-        worth = is_pattern * weight * (np.log(_UNRELATED / within) + _SPLIT_COST * np.log(weight / len(self.leader)))
+        name = np.log(len(self.leader) / weight)
+        worth = is_pattern * weight * (np.log(_UNRELATED / within) - (_SPLIT_COST + _SHATTER_COST * name) * name)
         score, patterns = (
             np.cumsum(part[leaves:] - part[self._children].sum(axis=1)) for part in (worth, is_pattern.astype(int))
         )

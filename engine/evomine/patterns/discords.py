@@ -21,9 +21,11 @@ def discords(catalogue: Catalogue, patterns: list[Pattern]) -> tuple[Spans, Floa
     for pattern in patterns[:_MOST_PATTERNS] if len(pieces) else ():
         similarity = np.maximum(similarity, _best_fit(catalogue, pattern, pieces))
         if len(pieces) > _MOST_PIECES:  # the next pattern could only explain more, so the explained can go
-            kept = np.argsort(similarity, kind="stable")[:_MOST_PIECES]
+            kept = np.sort(np.argsort(similarity, kind="stable")[:_MOST_PIECES])
             pieces, similarity = pieces[kept], similarity[kept]
-    similarity = np.concatenate([similarity, *(pattern.similarities for pattern in patterns)])
+    usual = np.concatenate([pattern.similarities for pattern in patterns])
+    pieces, similarity = _joined(pieces, similarity, float(np.quantile(usual, 0.05)), catalogue.grid.run_edges)
+    similarity = np.concatenate([similarity, usual])
     worst = np.argsort(similarity, kind="stable")[: min(_MOST, max(1, len(similarity) // 4))]
     return np.concatenate([pieces, spans])[worst], similarity[worst]
 
@@ -39,6 +41,16 @@ def _between(spans: Spans, run_edges: np.ndarray, length: int) -> Spans:
         for piece in pairwise(np.linspace(first, stop, max(1, round((stop - first) / length)) + 1).round())
     ]
     return np.array(pieces, int).reshape(-1, 2)
+
+
+def _joined(pieces: Spans, similarity: np.ndarray, odd: float, run_edges: np.ndarray) -> tuple[Spans, np.ndarray]:
+    """Odd pieces that touch are one discord, as odd as the oddest of them."""
+    if not len(pieces):
+        return pieces, similarity
+    continues = (pieces[1:, 0] == pieces[:-1, 1]) & (np.maximum(similarity[1:], similarity[:-1]) < odd)
+    firsts = np.flatnonzero(np.append(True, ~continues) | np.isin(pieces[:, 0], run_edges))
+    spans = np.column_stack([pieces[firsts, 0], np.maximum.reduceat(pieces[:, 1], firsts)])
+    return spans, np.minimum.reduceat(similarity, firsts)
 
 
 def _best_fit(catalogue: Catalogue, pattern: Pattern, pieces: Spans) -> Float64[np.ndarray, " pieces"]:

@@ -10,7 +10,7 @@ from evomine.patterns.recording import Channels
 from evomine.patterns.seeking import OVERLAP, Seed, Seeker
 
 _MOST_SEEDS = 12
-_FIRST_SURPRISE, _LATER_SURPRISE = 3.5, 2.5
+_FIRST_SURPRISE, _LATER_SURPRISE = 3.0, 4.0
 _OTHER_BAND = 0.25
 _LEAST_CELLS = 12
 
@@ -64,7 +64,7 @@ def recurring_episodes(channels: Channels, grid: Grid, request: Request) -> Epis
                 taken = before
                 continue
             accepted.setdefault(band, []).append(seed)
-            np.add.at(votes, matched.ravel(), 1)
+            np.add.at(votes, matched[: len(seed.matches)].ravel(), 1)
             cuts, stale = np.union1d(cuts, placed), set(proposals)
             iterations.append(Iteration.of(votes, cuts, len(placed) + (iterations[-1].segments if iterations else 0)))
             advance(1)

@@ -12,6 +12,7 @@ UNMOVED: Ends = (0.0, 1.0)
 _STEPS, _MARGIN = 32, 16  # in a match, and beyond each end
 _PRICE = 1.7  # of a step; chance earns about 0.8
 _MOST_MEMBERS, _MOST_BACKGROUND = 12, 2**14
+_BUSIEST = np.linspace(0.3, 0.5, 9)  # where a cycle's activity may centre: most events rise faster than they fade
 _LEAST_BACKGROUND, _FILLED = 0.25, 0.96
 
 
@@ -35,7 +36,9 @@ def shared_ends(level: Grid, members: Spans, free: Bool[np.ndarray, " cells"], l
     fractions = np.arange(-_MARGIN - 0.5, _STEPS + _MARGIN + 1) / _STEPS
     edges = members[:, :1] + np.diff(members) * fractions[None, :]
     inside = (edges[:, :-2] >= 0) & (edges[:, 2:] <= len(level))
-    scores = np.clip((_traits(level, rough, edges) - centre) / spread, -3, 3) * inside[..., None]
+    scores = (
+        np.clip((_traits(level, rough, edges) - centre[None, None]) / spread[None, None], -3, 3) * inside[..., None]
+    )
     evidence = np.log1p(2 * len(members) * (scores.mean(axis=0) ** 2).mean(axis=1)) - _PRICE
     totals = np.append(0, np.cumsum(evidence))
     first, stop = np.ogrid[: len(totals), : len(totals)]
@@ -57,20 +60,21 @@ def moved(spans: Spans, ends: Float64[np.ndarray, "#spans 2"], lengths: Lengths,
 
 
 def _whole_cycle(level: Grid, members: Spans, lengths: Lengths) -> Ends:
-    """Members that follow on from each other grow to fill their cycle, which is cut where it is calmest."""
+    """Members that follow on from each other grow to fill their cycle, which is cut where it is nearest to rest."""
     spacings = np.diff(np.sort(members.mean(axis=1)))
     cycles = spacings[spacings <= lengths.longest]
     if 4 * len(cycles) < len(members):
         return UNMOVED
-    growth = _FILLED * np.median(cycles) / np.diff(members).mean() - 1
-    if growth <= 0:
-        return UNMOVED
-    starts, members = np.linspace(-growth, 0, 9), members[: 4 * _MOST_MEMBERS]
-    cuts = np.column_stack([starts, starts + 1 + growth])[:, :, None] + np.array([-2, 0, 2])[None, None, :] / _STEPS
+    span = max(1, _FILLED * np.median(cycles) / np.diff(members).mean())
+    members = members[: 4 * _MOST_MEMBERS]
+    activity = (np.diff(level.resampled(members, _STEPS), axis=1) ** 2).sum(axis=(0, 2)) ** 2
+    starts = activity @ np.arange(1, _STEPS) / _STEPS / (activity.sum() + 1e-30) - span * _BUSIEST
+    cuts = np.column_stack([starts, starts + span])[:, :, None] + np.arange(-3, 4)[None, None, :] / _STEPS
     edges = members[:, 0, None, None, None] + np.diff(members)[:, :, None, None] * cuts[None]
-    activity = np.abs(np.diff(level.means(edges), axis=-2).mean(axis=0)).sum(axis=(1, 2, 3))
-    start = starts[activity.argmin()]
-    return start, start + 1 + growth
+    shape = np.median(level.means(edges) - level.resampled(members, 1)[:, None, None], axis=0)
+    resting = np.median(level.resampled(members, _STEPS) - level.resampled(members, 1), axis=(0, 1))
+    start = starts[((shape - resting[None, None, None, :]) ** 2).sum(axis=(1, 2, 3)).argmin()]
+    return start, start + span
 
 
 def _traits(level: Grid, rough: Grid, edges: np.ndarray) -> Float64[np.ndarray, "spans steps traits"]:

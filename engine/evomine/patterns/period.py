@@ -35,14 +35,18 @@ def _period(values: Samples) -> Period:
     scaled, stride = np.clip(values, *np.quantile(values, [0.001, 0.999])), 1
     while len(scaled) >= _LEAST_REPEATS * _LAGS[0]:
         activity = uniform_filter1d(np.abs(np.diff(scaled, append=scaled[-1])), 3)
-        score = _autocorrelation(scaled) + _autocorrelation(activity)
+        score = _autocorrelation(uniform_filter1d(scaled, 3)) + _autocorrelation(activity)
         for lag in _LAGS[((16 if stride > 1 else 0) <= _LAGS) & (len(scaled) >= _LAGS * _LEAST_REPEATS)]:
             above_chance = score[lag] > 0.1 + 2.5 * (lag / len(scaled)) ** 0.5
             if above_chance and score[lag - 1] < score[lag] >= score[lag + 1]:
                 peaks.append(Period(float(lag * stride), float(score[lag])))
         scaled, stride = scaled[: len(scaled) // 2 * 2].reshape(-1, 2).mean(axis=1), 2 * stride
-    best = max((peak.strength for peak in peaks), default=0)
-    return next((Period(peak.lag, best) for peak in peaks if peak.strength >= 0.6 * best), Period(0, 0))
+    best = max(peaks, key=lambda peak: peak.strength, default=Period(0, 0))
+    for lag, strength in peaks:
+        # A strong period far below the best, as a day is below a year, is a scale of its own and no mere harmonic.
+        if strength >= 0.6 * best.strength or (strength >= STRONG and 20 * lag <= best.lag):
+            return Period(lag, best.strength)
+    return best
 
 
 def _autocorrelation(values: Samples) -> Samples:

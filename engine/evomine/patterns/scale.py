@@ -22,7 +22,11 @@ class Lengths(NamedTuple):
 
     shortest: int
     longest: int
-    cyclic: bool = False  # the series has a strong period among them
+    period: float = 0  # the series', if it has a strong one
+
+    @property
+    def cyclic(self) -> bool:
+        return self.shortest <= self.period <= self.longest
 
     @property
     def typical(self) -> float:
@@ -63,13 +67,12 @@ def every_band(grid: Grid, limits: Limits) -> list[Lengths]:
     shortest = limits.shortest or max(SHORTEST, min(_SHORTEST_UNASKED, (limits.longest or len(grid)) // 2))
     run = int(np.diff(grid.run_edges).max())
     longest = max(shortest, min(run, limits.longest or max(2 * shortest, len(grid) // _LEAST_REPEATS)))
-    period = main_period(grid.values)
-    cyclic = period.strength >= STRONG and (limits.shortest or 0) <= period.lag <= (limits.longest or np.inf)
-    if cyclic and not all(limits):
-        band = Limits(None, None).around(period.lag)
-        return [Lengths(max(band.shortest, limits.shortest or 0), min(band.longest, limits.longest or run), cyclic)]
+    lag, strength = main_period(grid.values)
+    period = lag if strength >= STRONG else 0
+    if not all(limits) and (limits.shortest or SHORTEST) <= period <= min(run, limits.longest or run):
+        band = Limits(None, None).around(period)
+        return [Lengths(max(band.shortest, limits.shortest or 0), min(band.longest, limits.longest or run), period)]
     if longest <= _WIDEST_BAND * shortest:
-        return [Lengths(shortest, longest, cyclic)]
+        return [Lengths(shortest, longest, period)]
     count = 1 + int(np.ceil(np.log(longest / shortest / 2) / np.log(_BAND_STEP)))
-    starts = np.geomspace(shortest, longest / 2, count)
-    return [Lengths(round(start), round(2 * start), cyclic and start <= period.lag <= 2 * start) for start in starts]
+    return [Lengths(round(start), round(2 * start), period) for start in np.geomspace(shortest, longest / 2, count)]

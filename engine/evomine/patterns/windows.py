@@ -18,6 +18,7 @@ POINTS = 32
 
 _SLOTS_A_LENGTH, _CENTRES_A_SLOT = 8, 2
 _FLAT = 0.03  # of the series' standard deviation
+_STRETCHING, _STRETCHING_A_CYCLE = 0.03, 0.4
 _PAIRS_AT_ONCE, _MOST_AT_ONCE = 2**21, 2**15
 
 
@@ -37,6 +38,7 @@ class Windows:
     def __init__(self, grid: Grid, lengths: Lengths, normalize: str, flat: float, raw: Grid | None = None) -> None:
         self.slot_width = max(lengths.typical / _SLOTS_A_LENGTH, 1)
         self._normalize, scales = normalize, np.unique(lengths.scales)
+        self._stretching = _STRETCHING_A_CYCLE if lengths.cyclic else _STRETCHING
         per_slot = min(_CENTRES_A_SLOT, round(self.slot_width))
         slots = max(1, int(len(grid) / self.slot_width))
         centres = np.arange(slots * per_slot) * (self.slot_width / per_slot)
@@ -69,15 +71,18 @@ class Windows:
     def spans(self, ids: Ids) -> Spans:
         return np.column_stack([self.first[ids], self.stop[ids]])
 
-    def nearest(self, queries: Shapes, measure: Measure, slots: Ids, allowed: Bool[np.ndarray, " all"]) -> Nearest:
+    def nearest(self, queries: Ids, measure: Measure, slots: Ids, allowed: Bool[np.ndarray, " all"]) -> Nearest:
+        """To some of these windows. A lone edge or ramp fits at every scale, so the query's own has a lead."""
         found = [Nearest(np.zeros((len(queries), 0)), np.zeros((len(queries), 0), int))]
-        for ids, distances in self._blocks(queries, measure, slots, allowed):
+        stretch = np.diff(self.spans(self.by_slot[0])) / np.diff(self.spans(queries)).T
+        for ids, distances in self._blocks(self.shapes(queries), measure, slots, allowed):
+            distances += self._stretching * np.abs(np.log(stretch))[None]
             best = distances.argmin(axis=1)
             found.append(Nearest(distances.min(axis=1).T, np.take_along_axis(ids, best, axis=1).T))
         return Nearest(*(np.concatenate(part, axis=1) for part in zip(*found, strict=True)))
 
     def least(self, queries: Shapes, measure: Measure, slots: Ids, allowed: Bool[np.ndarray, " all"]) -> np.ndarray:
-        """The distances of `nearest` alone, which is several times faster."""
+        """Only the distances, which is several times faster, and to any shapes."""
         return np.concatenate([block.min(axis=1) for _, block in self._blocks(queries, measure, slots, allowed)]).T
 
     def _blocks(

@@ -25,7 +25,8 @@ from evomine.patterns.period import STRONG, main_period
 from evomine.patterns.similarity import similarity_of
 
 _LENGTH, _LONGEST_YEAR = 12, 60  # in samples: an episode, unless the series has a period; and a year, to be one
-_CASES, _FEWEST_CASES, _WORST = 40, 8, 6.0  # the last is a multiple of the third case's cost
+_CASES, _FEWEST_CASES = 40, 8
+_WORSE = 0.5  # how much more than the third nearest a case may cost
 _REVISION, _WIDENINGS = 0.1, (0.5, 5.0)
 
 
@@ -103,7 +104,7 @@ class CaseBase:
         count = _CASES if k is None else check_integer("k", k, 1)
         ends, costs, compared = self._retrieved(present, count, horizon, exhaustive)
         if k is None and len(ends) > _FEWEST_CASES:  # a short or unusual history has few true precedents
-            kept = max(_FEWEST_CASES, int((costs <= _WORST * costs[2] + 1e-9).sum()))
+            kept = max(_FEWEST_CASES, int((costs <= costs[2] + _WORSE).sum()))
             ends, costs = ends[:kept], costs[:kept]
         values = memory.grid.values[:, 0]
         futures = adapted(values[ends[:, None] + np.arange(horizon)[None, :]], values[ends - 1], present.values[-1])

@@ -18,7 +18,8 @@ Costs = Float64[np.ndarray, " cases"]
 
 _POINTS, _RADIUS = PIECES * PIECE_POINTS, 2
 _RECENCY = np.geomspace(1 / 16, 1, _POINTS) / np.geomspace(1 / 16, 1, _POINTS).mean()
-_LEVEL, _SEASON = 1.0, 1.0
+_LEVEL = 0.5  # the most that another level can cost
+_YEAR_APART, _SEASON_APART = 1 / 4, 1 / 16  # the turns that cost 1; weather is less punctual than people
 _CANDIDATES, _CANDIDATES_A_CASE = 1024, 24
 _EPISODES_AT_ONCE = 2**15
 
@@ -78,13 +79,15 @@ class Memory:
         return self._total(np.concatenate(distances).astype(float) ** 2 / _POINTS, present, ends)
 
     def _total(self, shape: Costs, present: Present, ends: Ends) -> Costs:
-        if self.level:
-            shape = shape + _LEVEL * (self.grid.values[ends - 1, 0] - present.values[-1]) ** 2
         costs = shape / self._variance
+        if self.level:
+            # Bounded, or on a trend the latest episodes would win whatever their shape.
+            gaps = (self.grid.values[ends - 1, 0] - present.values[-1]) ** 2 / self._variance
+            costs += _LEVEL * gaps / (gaps + _LEVEL)
         if self.season is None or present.phase is None:
             return costs
         apart = np.abs(self._phases[ends - 1] - present.phase)
-        return costs + _SEASON * (4 * np.minimum(apart, 1 - apart)) ** 2
+        return costs + (np.minimum(apart, 1 - apart) / (_YEAR_APART if self.season == "year" else _SEASON_APART)) ** 2
 
     @cached_property
     def _known(self) -> Int[np.ndarray, " samples+1"]:
