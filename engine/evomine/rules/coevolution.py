@@ -35,19 +35,24 @@ class Coevolution(AbstractAlgorithm):
 
     def tell(self, key: PRNGKeyArray, state: State, scored: Population, step: Step) -> State:
         archive, size = admit(state.population, scored), len(scored.fitness) // 2
-        draws = jax.random.uniform(key, (2, max(1, size // 10)))
-        returning = archive.take((draws * is_held(archive).sum()).astype(jnp.int32))
+        count = max(1, size // 10)
+        draws = jax.random.uniform(key, (2, 2 * (size + count)))
+        returning = archive.take((draws[:, :count] * is_held(archive).sum()).astype(jnp.int32))
 
-        def survivors(children: Population, parents: Population, elites: Population) -> Population:
-            # Copies go last, or a few rules would take over. Keeping the spread is the archive's part.
+        def survivors(
+            children: Population, parents: Population, elites: Population, lots: Array, by_lot: Array
+        ) -> Population:
+            # Copies go last, or a few rules would take over.
             everyone = children.join(parents, elites)
             as_good = nowhere_worse(everyone.fitness, everyone.fitness)
             is_copy = jnp.tril(as_good & as_good.T, -1).any(axis=1)
             fronts = pareto_ranks(jnp.where(is_copy[:, None], jnp.inf, everyone.fitness), size)
             costs = everyone.fitness[:, list(self.tie_breakers)].sum(axis=1)
-            return everyone.take(stable_order(fronts, costs)[:size])
+            return everyone.take(stable_order(fronts, jnp.where(by_lot, lots, costs))[:size])
 
-        return State(archive, jax.vmap(survivors)(_halves(scored), state.memory, returning))
+        # Within a front, the crossover population presses on, and the mutation population draws lots to stay varied.
+        lots, by_lot = draws[:, count:], jnp.array([False, True])
+        return State(archive, jax.vmap(survivors)(_halves(scored), state.memory, returning, lots, by_lot))
 
     def _cross(self, key: PRNGKeyArray, members: Population) -> Chromosomes:
         """Each member mates with the least similar of a few suitors, and less readily the more alike they are."""

@@ -14,6 +14,8 @@ from evomine.rules.terms import Coded, Draft, Rows, Term
 SIGNIFICANCE = 0.05
 NEEDED = -math.log(SIGNIFICANCE)
 _GRADES = ((1e-6, "very strong"), (1e-3, "strong"), (SIGNIFICANCE, "moderate"))
+# For independent rows. The test of overlap is far stricter than its share, so false rules come mostly from the other.
+_SHARES = {"overlap": 0.8, "ranks": 0.2}
 _STANDING_OUT = math.log(50)
 _CURVE_ROWS = 51
 _AMPLE = 20.0  # once a rule has so many nats, further tests would not change its grade
@@ -62,7 +64,7 @@ class Judge:
         return Verdict(nats, test, inflation, weakest if min(margins) < 0 or nats < NEEDED else None)
 
     def _best_test(self, draft: Draft, inflation: float) -> tuple[float, str]:
-        """The tests that apply share the significance level equally."""
+        """The tests that apply share the significance level."""
         table, known = self.table, self.table.known(draft)
         lead, follow = table.holds(*draft.premises), table.holds(draft.conclusion)
         plain, cost = chance.overlap(lead[known], follow[known]), table.cost(draft)
@@ -77,9 +79,9 @@ class Judge:
                 whole = np.logical_and.reduce([table.attributes[column].present for column in draft.columns])
                 tests["switches"] = chance.coincidence(lead, follow, self.joined & whole[1:] & whole[:-1]) - cost
                 tests["changes"] = min(plain - cost, *(self._moving(draft, term) for term in draft.premises))
-        test = max(tests, key=tests.__getitem__)
-        name = f"{test}, shifted" if dependent and test in ("overlap", "ranks") else test
-        return tests[test] - math.log(4 if dependent else 2), name
+        adjusted = {test: nats + math.log(0.25 if dependent else _SHARES[test]) for test, nats in tests.items()}
+        test = max(adjusted, key=adjusted.__getitem__)
+        return adjusted[test], f"{test}, shifted" if dependent and test in _SHARES else test
 
     def _dependent(self, premises: tuple[Term, ...], conclusion: Term) -> bool:
         """Shuffling is a fair test as long as either side is unlike its neighbours."""
