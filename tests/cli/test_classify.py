@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evomine.cli.app import main
 from evomine.data import simulated
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(command):
     for name, seed in (("train", 0), ("test", 1)):
         X, y = simulated.labelled_curves(seed, length=125)
         np.savetxt(f"{name}.tsv", np.column_stack([y, 100 * X]), "%d", "\t")
@@ -18,10 +16,8 @@ def run(tmp_path, monkeypatch, capsys):
     np.savetxt("short.tsv", X[:, :50], delimiter="\t")
 
     def run(line, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
+        code, out, err = command(line)
+        assert code == status, err
         return err if status else out
 
     return run

@@ -7,27 +7,23 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 import evomine as em
-from evomine.cli.app import main
+from evomine.batch.methods import METHODS
+from evomine.batch.plan import setting_named
+from evomine.cli import batch
 from evomine.data import simulated
 
 
 @pytest.fixture
-def evomine(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def evomine(command):
     simulated.room_temperature().to_csv("room.csv", index_label="time")
     pd.Series(simulated.recurring_shapes(), name="mv").to_csv("shapes.csv", index=False)
     simulated.bike_hires().to_csv("hires.csv", index=False)
     for seed, name in enumerate(["train.tsv", "test.tsv"]):
         np.savetxt(name, np.column_stack(simulated.labelled_curves(seed)[::-1]), delimiter="\t")
-
-    def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return command
 
 
 @pytest.mark.parametrize(
@@ -83,6 +79,42 @@ def test_the_command_gives_what_python_gives(evomine):
     assert pd.read_csv("r.csv")["text"].tolist() == em.mine_rules(simulated.bike_hires()).table["text"].tolist()
 
 
+def test_a_page_has_the_findings_the_notices_and_the_command(evomine, tmp_path):
+    pd.read_csv("room.csv").assign(site="A").to_csv("room.csv", index=False)
+    status, out, err = evomine(f"summarize {tmp_path}/room.csv --count 2 --out page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert status == 0
+    assert all("On weekday mornings" in text for text in (out, page))
+    assert all("not analysed as series" in text for text in (err, page))
+    assert "evomine summarize room.csv --count 2 --out page.html" in page
+
+
+def test_a_batch_counts_its_jobs_and_fails_if_one_does(evomine):
+    line = "batch summarize room.csv absent.csv --out runs --grid seed=0..1 --grid t-norm=min --count 1 --json"
+    for done in (2, 0):
+        status, out, _ = evomine(line)
+        assert (status, *map(json.loads(out).get, ("done", "failed", "skipped"))) == (1, done, 2, 2 - done)
+    table = pd.read_parquet("runs/results")
+    assert table[["file", "seed", "t-norm"]].to_numpy().tolist() == [["room.csv", 0, "min"], ["room.csv", 1, "min"]]
+    assert evomine("batch rules hires.csv --target hires --out rules")[0] == 0
+    assert json.loads(pd.read_parquet("rules/results")["consequent"][0])[0]["column"] == "hires"
+    assert evomine("batch patterns shapes.csv --grid count=2 --out shapes")[0] == 0
+    occurrences = pd.read_parquet("shapes/occurrences")
+    assert pd.read_parquet("shapes/results")["count_found"].sum() == len(occurrences) > 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_option_of_a_batch_is_a_setting_of_its_method(method):
+    options = {option.name for option in typer.main.get_command(batch.app).commands[method].params}
+    settings = options - {"files", "out", "grid", "scheduler", "workers", "as_json", "device"}
+    assert {"seed", "profile", "na"} <= {setting_named(method, name) for name in settings}
+
+
+def test_the_doctor_passes_and_lists_versions(evomine):
+    status, out, _ = evomine("doctor --json")
+    assert (status, json.loads(out)["passed"], json.loads(out)["versions"]["jax"]) == (0, True, jax.__version__)
+
+
 def test_the_demo_runs_every_method_on_data_called_simulated(evomine):
     status, out, _ = evomine("demo")
     assert status == 0
@@ -110,6 +142,10 @@ def test_notices_go_to_standard_error(evomine, write):
         ("rules hires.csv --profile best", "profile must"),
         ("dtw train.tsv --gamma 0", "gamma must be a number above 0"),
         ("dtw train.tsv --out m.csv", "must end in .npy"),
+        ("batch rules hires.csv --out runs --grid seed", "takes NAME=A,B"),
+        ("batch rules - --out runs", "could not resume"),
+        ("report absent.csv --out r.html", "absent.csv: the file cannot be read"),
+        ("report room.csv --out r.pdf", "must end in .html"),
         pytest.param(
             "demo --device gpu --json",
             "no GPU",

@@ -2,21 +2,13 @@ import json
 
 import pytest
 
-from evomine.cli.app import main
 from evomine.data import simulated
 
 
 @pytest.fixture
-def summarize(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def summarize(command):
     simulated.room_temperature(days=28).to_csv("room.csv", index_label="time")
-
-    def run(options):
-        with pytest.raises(SystemExit) as stop:
-            main(["summarize", "room.csv", *options.split()])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return lambda options: command(f"summarize room.csv {options}")
 
 
 def test_saved_words_are_used_again(summarize):

@@ -43,7 +43,7 @@ METHODS = {
         ("segments",),
         long_series=True,
     ),
-    "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
+    "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection, SeriesOptions]),
     "patterns": Method(
         lambda data, **settings: em.find_patterns(data, **settings),
         lambda: [em.find_patterns, SeriesOptions],
@@ -51,5 +51,5 @@ METHODS = {
         long_series=True,
     ),
     "rules": Method(lambda data, **settings: em.mine_rules(data, **settings), lambda: [em.mine_rules, SeriesOptions]),
-    "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection]),
+    "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection, SeriesOptions]),
 }

@@ -43,11 +43,11 @@ class Plan:
         if not isinstance(grid, Mapping | None):
             raise InputError(f"grid must map each setting's name to its values; got {grid!r}")
         grid = {str(name): as_list(values) for name, values in (grid or {}).items()}
-        settings = {_setting(method, name): value for name, value in settings.items() if value is not None}
+        settings = {setting_named(method, name): value for name, value in settings.items() if value is not None}
         for name, values in grid.items():
             if not values:
                 raise InputError(f"the grid has no values for {name!r}")
-            if _setting(method, name) in ("id", "time", *(field.name for field in fields(Reading))):
+            if setting_named(method, name) in ("id", "time", *(field.name for field in fields(Reading))):
                 raise InputError(f"{name!r} says how to read the inputs, so it cannot vary in a grid")
         _check_size(math.prod(map(len, grid.values())))
         plan = Plan(method, [], settings, grid)
@@ -63,7 +63,7 @@ class Plan:
     @cached_property
     def points(self) -> list[dict[str, Any]]:
         """All the settings at each point of the grid."""
-        names = [_setting(self.method, name) for name in self.grid]
+        names = [setting_named(self.method, name) for name in self.grid]
         points = [self.settings | dict(zip(names, values, strict=True)) for values in product(*self.grid.values())]
         return [{name: _located(name, value) for name, value in point.items()} for point in points]
 
@@ -83,7 +83,7 @@ class Plan:
                 yield Job(hashlib.sha256((identity + fingerprint).encode()).hexdigest()[:32], source, point)
 
 
-def _setting(method: str, name: str) -> str:
+def setting_named(method: str, name: str) -> str:
     known, spelled = METHODS[method].setting_names(), name.replace("-", "_")
     if (spelled := _ALIASES.get(spelled, spelled)) not in known:
         near = difflib.get_close_matches(spelled, known, 1)

@@ -33,6 +33,7 @@ class Evaluation(Result):
     confusion: pd.DataFrame  # true, predicted, count: of the test set or, with none, of leave-one-out
     distances: dict[str, float]
     fitted: Fitted
+    heading = "Classification"
 
     def plot(self) -> "Figure":
         """The weights over the class means, the convergence curve, the confusion matrix and the errors."""

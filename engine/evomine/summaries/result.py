@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SERIES_IN_REPORT = 6
+_FINDINGS_A_SERIES = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,6 +33,7 @@ class Summaries(Result):
     run: Run
     _digests: list[Digest]
     _shown: int
+    heading = "Summaries"
 
     @cached_property
     def table(self) -> pd.DataFrame:  # type: ignore[override]
@@ -110,6 +112,15 @@ class Summaries(Result):
         return plot.plot_front(
             description, self.table[self.table["series"] == description.subject.series.name].head(self._shown)
         )
+
+    def findings(self) -> list[str]:
+        most = self._shown if len(self._digests) == 1 else _FINDINGS_A_SERIES
+        return [
+            text
+            for one in self._digests
+            for text in [row["text"] for row in one.rows if row["truth"] >= 0.5][:most]
+            or [f"{one.subject.series.name}: {_why_nothing(one)}"]
+        ]
 
     def figures(self) -> dict[str, "Figure"]:
         found = {"Each series with its trends": self.plot()}
