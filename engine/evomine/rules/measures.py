@@ -15,8 +15,8 @@ _BREVITY = 0.85
 # Unless the caller sets a confidence, a rule needs this one, or else this lift if it concludes a category.
 _CONFIDENCE, _STATE_LIFT = 0.6, 2.0
 _LEAST_CERTAINTY = 0.1
-# An interval that takes in nearly all rows is easy to conclude, and says little.
-_INTERVAL_LIFT = 1.2
+# What holds for nearly all rows is easy to conclude, and says little. An interval can always be widened until it does.
+_LEAST_STATE_LIFT, _LEAST_INTERVAL_LIFT = 1.05, 1.2
 
 
 class RuleMeasures(NamedTuple):
@@ -114,7 +114,8 @@ class Goal:
         confidence, base = both / xp.maximum(tally.counts.antecedent, 1), tally.counts.consequent / self.rows
         usual = xp.where(is_state, xp.minimum(_CONFIDENCE, _STATE_LIFT * base), _CONFIDENCE)
         floor = xp.where(self.least_confidence < 0, usual, self.least_confidence)
-        floor = xp.maximum(floor, xp.maximum(base + _LEAST_CERTAINTY * (1 - base), _INTERVAL_LIFT * base * ~is_state))
+        lifted = base * xp.where(is_state, _LEAST_STATE_LIFT, _LEAST_INTERVAL_LIFT)
+        floor = xp.maximum(floor, xp.maximum(base + _LEAST_CERTAINTY * (1 - base), lifted))
         misses = xp.minimum(xp.maximum(1.01 - floor, 0.01) / (1.01 - confidence), 1)
         near = xp.minimum(both / self.least_rows, 1) * xp.minimum(confidence / floor, 1) * misses**2
         return xp.where((both >= self.least_rows) & (confidence >= floor), 1, near / 2)

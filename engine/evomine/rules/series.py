@@ -15,7 +15,7 @@ from evomine.data.options import SeriesOptions, as_list
 from evomine.data.series import all_series
 from evomine.data.tables import as_table, find_column, why_uninformative
 from evomine.data.timeline import split_time
-from evomine.trends.table import segment
+from evomine.trends.table import trend_starts, trend_table
 
 _STEADY = 0.3  # of the series' mean absolute slope
 _MOST_LAGS = 100
@@ -75,12 +75,8 @@ def _varies(series: LongSeries) -> bool:
 
 
 def _directions(series: LongSeries, transform: str) -> np.ndarray:
-    timed = isinstance(series.times, pd.DatetimeIndex)
-    data = pd.DataFrame(
-        {series.name: series.values}, series.times if timed else pd.to_timedelta(series.clock / series.step, "s")
-    )
-    trends = segment(data, transform=transform)
-    slopes = np.repeat(trends["slope"].to_numpy(), np.diff([0, *trends["start"][1:], len(series.values)]))
+    starts = trend_starts(series.transformed(transform), None)
+    slopes = np.repeat(trend_table(series, starts)["slope"].to_numpy(), np.diff([*starts, len(series.values)]))
     steady = np.abs(slopes) <= _STEADY * np.abs(slopes).mean()
     return np.where(steady, "steady", np.where(slopes > 0, "rising", "falling"))
 
