@@ -4,22 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evomine.cli.app import main
 from evomine.data import simulated
 
 
 @pytest.fixture
-def rules(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def rules(command):
     for seed, name in enumerate(["hires.csv", "later.csv"]):
         simulated.bike_hires(seed).to_csv(name, index=False)
-
-    def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main(["rules", *line.split()])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return lambda line: command(f"rules {line}")
 
 
 def test_rules_are_saved_and_applied(rules):
@@ -54,3 +46,8 @@ def test_bad_input_is_named(rules, line, message):
     code, _, error = rules(line)
     assert code == 2
     assert message in error
+
+
+def test_a_period_is_kept(rules):
+    simulated.bike_hires().assign(day=pd.date_range("2020-01-01", periods=1000)).to_csv("dated.csv", index=False)
+    assert "of 731 rows" in rules("dated.csv --target hires --time day --to 2021")[1]

@@ -21,10 +21,15 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: the folder is read-only")
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Or, for an input that is a folder of Parquet files, inside it."""
+    return one.resolve().is_relative_to(other.resolve()) or (one.exists() and other.exists() and one.samefile(other))
+
+
 def check_destination(out: Path | None, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
     if out is None:
         return
-    if out.exists() and any(path is not None and path.exists() and out.samefile(path) for path in inputs):
+    if any(path is not None and is_same_file(out, path) for path in inputs):
         raise InputError(f"--out {out} would overwrite the input")
     if out.suffix.lower() not in suffixes:
         raise InputError(f"--out must end in {', '.join(suffixes)}; got {out}")

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 import evomine as em
-from evomine.data.options import Reading, SeriesOptions
+from evomine.data.options import SeriesOptions
 from evomine.display.result import Result
 
 _NOT_SETTINGS = {"device", "progress", "scheduler", "out", "random_state"}
@@ -21,13 +21,19 @@ class Method(NamedTuple):
     def setting_names(self) -> set[str]:
         parameters = (p for source in self.documented_by() for p in inspect.signature(source).parameters.values())
         named = {p.name for p in parameters if p.default is not p.empty and p.name.islower()}
-        return (named | {field.name for field in fields(Reading)} | {"seed", "profile"}) - _NOT_SETTINGS
+        return (named | {field.name for field in fields(SeriesOptions)} | {"seed", "profile"}) - _NOT_SETTINGS
 
 
 def _classify(*files: Any, **settings: Any) -> Result:
     from evomine.classify.from_files import classify_files
 
     return classify_files(*files, **settings)
+
+
+def _rules(data: Any, **settings: Any) -> Result:
+    from evomine.rules.sources import on_prepared
+
+    return on_prepared(em.mine_rules, data, **settings)
 
 
 def _dtw(data: Any, **settings: Any) -> Result:
@@ -39,17 +45,17 @@ def _dtw(data: Any, **settings: Any) -> Result:
 METHODS = {
     "summarize": Method(
         lambda data, **settings: em.summarize(data, **settings),
-        lambda: [em.summarize, SeriesOptions],
+        lambda: [em.summarize],
         ("segments",),
         long_series=True,
     ),
-    "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection, SeriesOptions]),
+    "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
     "patterns": Method(
         lambda data, **settings: em.find_patterns(data, **settings),
-        lambda: [em.find_patterns, SeriesOptions],
+        lambda: [em.find_patterns],
         ("occurrences",),
         long_series=True,
     ),
-    "rules": Method(lambda data, **settings: em.mine_rules(data, **settings), lambda: [em.mine_rules, SeriesOptions]),
-    "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection, SeriesOptions]),
+    "rules": Method(_rules, lambda: [em.mine_rules, em.series_table]),
+    "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection]),
 }

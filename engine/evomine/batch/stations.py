@@ -52,7 +52,7 @@ class Cluster:
     """A station for each task that the cluster can have under way. Dask reruns the tasks of a worker that dies."""
 
     def __init__(self, client: Any, device: str, width: int | None) -> None:
-        self._client, self._options = client, {"device": device, "width": width}
+        self._client, self._device, self._width = client, device, width
         self.least_tasks = width or (ACCELERATOR_WIDTH if device == "gpu" else 1)
 
     def more(self, running: int, seconds_left: float) -> list[Station]:
@@ -60,7 +60,7 @@ class Cluster:
 
     def _call(self, tasks: list[Task]) -> list[Outcome]:
         # Inside a partial, the tasks are not searched for dask's own keys.
-        return self._client.submit(partial(run_tasks, tasks, **self._options), pure=False).result()
+        return self._client.submit(partial(run_tasks, tasks, self._device, self._width), pure=False).result()
 
 
 @contextmanager

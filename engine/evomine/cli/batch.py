@@ -13,8 +13,7 @@ from evomine.cli import classify, dtw, patterns, rules, summarize
 from evomine.cli.options import AsJson, Scheduler, with_groups
 from evomine.cli.running import cache_compilations, show
 
-# Options that name one file to write or to use, or that reshape one table before the method sees it.
-_NOT_IN_A_BATCH = {"out", "json", "save", "apply", "save_vocabulary", "trends", "lag", "calendar"}
+_NOT_IN_A_BATCH = {"out", "json", "save", "apply", "save_vocabulary"}
 _MOST_VALUES = 1_000_000
 
 
@@ -32,8 +31,8 @@ def _run(
     **settings: Any,
 ) -> None:
     cache_compilations()
-    options = {"grid": _grid(grid or []), "scheduler": scheduler, "workers": workers}
-    show(batch := em.run_batch(method, files, out=out, progress=True, **options, **settings), as_json)
+    settings |= {"grid": _grid(grid or []), "scheduler": scheduler, "workers": workers}
+    show(batch := em.run_batch(method, files, out=out, progress=True, **settings), as_json)
     raise typer.Exit(1 if batch.failed else 0)
 
 

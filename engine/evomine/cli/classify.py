@@ -1,19 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import evomine as em
-from evomine.base.saving import check_writable
-from evomine.cli.options import Engine, Generations, LabelColumn, Output, Population, Selection, given
-from evomine.cli.running import present
+from evomine.cli.options import Engine, Generations, LabelColumn, Output, Population, Selection, given, in_panel
+from evomine.cli.running import check_saving, present
 
 if TYPE_CHECKING:
     from evomine.classify.evaluation import Evaluation
-
-
-def _for_search(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Search")
 
 
 def classify(
@@ -26,9 +20,13 @@ def classify(
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Keep the classifier, for evomine predict.")
     ] = None,
-    optimizer: Annotated[str | None, _for_search("What finds the weights: gradient, cga or de.")] = None,
-    combine: Annotated[bool | None, _for_search("Fit the frames and mix warped distances; with gradient, on.")] = None,
-    margin: Annotated[float | None, _for_search("For cga and de, the weight of a term that breaks plateaus.")] = None,
+    optimizer: Annotated[str | None, in_panel("Search", "What finds the weights: gradient, cga or de.")] = None,
+    combine: Annotated[
+        bool | None, in_panel("Search", "Fit the frames and mix warped distances; with gradient, on.")
+    ] = None,
+    margin: Annotated[
+        float | None, in_panel("Search", "For cga and de, the weight of a term that breaks plateaus.")
+    ] = None,
     population: Population = None,
     generations: Generations = None,
     label_column: LabelColumn = None,
@@ -37,10 +35,7 @@ def classify(
     output: Output,
 ) -> None:
     """Weigh the parts of labelled series by how well they tell the classes apart."""
-    if save is not None:
-        if any(other is not None and save.resolve() == other.resolve() for other in (train, test, output.out)):
-            raise em.InputError(f"--save {save} would overwrite an input or --out")
-        check_writable(save)
+    check_saving("--save", save, train, test, output.out)
 
     def compute() -> "Evaluation":
         from evomine.classify.from_files import classify_files

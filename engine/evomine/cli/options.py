@@ -9,24 +9,24 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
+
+def in_panel(panel: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel)
+
+
 File = Annotated[
     Path,
     typer.Argument(
         metavar="FILE", help="CSV, TSV, Excel, Parquet, .npy, UCR, .ts, .tsf or ARFF; - for standard input."
     ),
 ]
-Population = Annotated[int | None, typer.Option(help="Candidates in each generation.", rich_help_panel="Search")]
-Generations = Annotated[int | None, typer.Option(help="How long to search.", rich_help_panel="Search")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.", rich_help_panel="Output")]
-Device = Annotated[str, typer.Option(help="auto, cpu or gpu.", rich_help_panel="Search")]
+Population = Annotated[int | None, in_panel("Search", "Candidates in each generation.")]
+Generations = Annotated[int | None, in_panel("Search", "How long to search.")]
+AsJson = Annotated[bool, in_panel("Output", "Print JSON instead of a table.", "--json")]
+Device = Annotated[str, in_panel("Search", "auto, cpu or gpu.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Send the work to this dask cluster.")]
-LabelColumn = Annotated[
-    str | None, typer.Option(help="The labels' column: a name, a position from 0, or none.", rich_help_panel="Reading")
-]
-
-
-def _option(panel: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel)
+Resample = Annotated[str | None, in_panel("Series", "Average over a period such as 1h, or so many time units or rows.")]
+LabelColumn = Annotated[str | None, in_panel("Reading", "The labels' column: a name, a position from 0, or none.")]
 
 
 @dataclass
@@ -41,44 +41,44 @@ class Group:
 class Output(Group):
     json: AsJson = False
     out: Annotated[
-        Path | None, _option("Output", "Also write the result to a .csv, .parquet, .json or .html file.")
+        Path | None, in_panel("Output", "Also write the result to a .csv, .parquet, .json or .html file.")
     ] = None
 
 
 @dataclass
 class Engine(Group):
-    profile: Annotated[str, _option("Search", "default or paper.")] = "default"
-    seed: Annotated[int, _option("Search", "The same seed repeats a result.")] = 0
+    profile: Annotated[str, in_panel("Search", "default or paper.")] = "default"
+    seed: Annotated[int, in_panel("Search", "The same seed repeats a result.")] = 0
     device: Device = "auto"
 
 
 @dataclass
 class Reading(Group):
-    na: Annotated[list[str] | None, _option("Reading", "A word or number that means missing. Repeatable.")] = None
-    decimal: Annotated[str | None, _option("Reading", "The decimal mark, . or , if the file leaves it open.")] = None
-    date_format: Annotated[str | None, _option("Reading", "Such as %d/%m/%Y, or excel for day numbers.")] = None
-    timezone: Annotated[str | None, _option("Reading", "Such as Europe/Paris.")] = None
-    encoding: Annotated[str | None, _option("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
-    sheet: Annotated[str | None, _option("Reading", "A workbook's sheet: a name, or a position from 0.")] = None
-    header: Annotated[str | None, _option("Reading", "The header's line, from 1, or none.")] = None
-    delimiter: Annotated[str | None, _option("Reading", "Such as ; or tab or space, if it is not found.")] = None
+    na: Annotated[list[str] | None, in_panel("Reading", "A word or number that means missing. Repeatable.")] = None
+    decimal: Annotated[str | None, in_panel("Reading", "The decimal mark, . or , if the file leaves it open.")] = None
+    date_format: Annotated[str | None, in_panel("Reading", "Such as %d/%m/%Y, or excel for day numbers.")] = None
+    timezone: Annotated[str | None, in_panel("Reading", "Such as Europe/Paris.")] = None
+    encoding: Annotated[str | None, in_panel("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+    sheet: Annotated[str | None, in_panel("Reading", "A workbook's sheet: a name, or a position from 0.")] = None
+    header: Annotated[str | None, in_panel("Reading", "The header's line, from 1, or none.")] = None
+    delimiter: Annotated[str | None, in_panel("Reading", "Such as ; or tab or space, if it is not found.")] = None
 
 
 @dataclass
 class Selection(Reading):
-    columns: Annotated[list[str] | None, _option("Series", "A column, or a series' id, to analyse.", "--column")] = None
-    time: Annotated[str | None, _option("Series", "The time column, if it is not found, or none.")] = None
-    id: Annotated[list[str] | None, _option("Series", "A column that tells series apart, or none.")] = None
-    start: Annotated[str | None, _option("Series", "The first date, or row.", "--from")] = None
-    end: Annotated[str | None, _option("Series", "The last date, or the row to stop before.", "--to")] = None
+    columns: Annotated[list[str] | None, in_panel("Series", "A column, or a series' id, to analyse.", "--column")] = (
+        None
+    )
+    time: Annotated[str | None, in_panel("Series", "The time column, if it is not found, or none.")] = None
+    id: Annotated[list[str] | None, in_panel("Series", "A column that tells series apart, or none.")] = None
+    start: Annotated[str | None, in_panel("Series", "The first date, or row.", "--from")] = None
+    end: Annotated[str | None, in_panel("Series", "The last date, or the row to stop before.", "--to")] = None
 
 
 @dataclass
 class Series(Selection):
-    resample: Annotated[
-        str | None, _option("Series", "Average over a period such as 1h, or so many time units or rows.")
-    ] = None
-    transform: Annotated[str, _option("Series", "auto, none or log.")] = "auto"
+    resample: Resample = None
+    transform: Annotated[str, in_panel("Series", "auto, none or log.")] = "auto"
 
 
 def given(**options: Any) -> dict[str, Any]:

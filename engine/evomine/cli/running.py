@@ -11,8 +11,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evomine.base.errors import collecting_notices, notify
-from evomine.base.saving import check_destination
+from evomine.base.errors import InputError, collecting_notices, notify
+from evomine.base.saving import check_destination, check_writable, is_same_file
 from evomine.cli.options import Output
 
 if TYPE_CHECKING:
@@ -41,6 +41,14 @@ def present(compute: Callable[[], "Result"], output: Output, inputs: Sequence[Pa
         if out is not None:
             export(result, out)
     show(result, output.json)
+
+
+def check_saving(option: str, path: Path | None, *others: Path | None) -> None:
+    if path is None:
+        return
+    if any(other is not None and is_same_file(path, other) for other in others):
+        raise InputError(f"{option} {path} would overwrite an input or --out")
+    check_writable(path)
 
 
 def command_line() -> str:

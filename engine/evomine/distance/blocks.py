@@ -30,7 +30,7 @@ def fill_on_cluster(
     """`fill` is what would fill the matrix here. It takes the arguments that follow it."""
     tops, lefts = list(_sides(xs)), list(_sides(ys))
     places = [(rows, columns) for rows in tops for columns in lefts if ys is not xs or rows.start <= columns.start]
-    waiting, running = iter(places), {}
+    waiting, running = iter(places), dict[Any, tuple[slice, slice]]()
     with connected(scheduler) as client, progress_bar("Warping", len(places), show=options["progress"]) as advance:
         from distributed import wait
 

@@ -166,9 +166,8 @@ def _advance_in_chunks(
     with progress_bar("Searching", generations, show=progress) as advance:
         while done < generations:
             started = time.perf_counter()
-            carry, history = _advance(
-                search, carry, *np.array([done, count, generations], np.int32), _CHUNK_GENERATIONS
-            )
+            first, steps, total = np.array([done, count, generations], np.int32)
+            carry, history = _advance(search, carry, first, steps, total, _CHUNK_GENERATIONS)
             chunks.append(jax.tree.map(lambda rows, count=count: np.array(np.asarray(rows)[:count]), history))
             advance(count)
             done += count

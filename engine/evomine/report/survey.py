@@ -21,6 +21,7 @@ from evomine.display.result import Result, Run
 from evomine.patterns.find import find_patterns
 from evomine.report.results_page import Section, write_results_page
 from evomine.rules.mine import mine_rules
+from evomine.rules.sources import on_prepared
 from evomine.summaries.summarize import summarize
 
 if TYPE_CHECKING:
@@ -101,7 +102,8 @@ def _sections(data: Any, chosen: SeriesOptions, engine: dict[str, Any]) -> list[
         sections = [Section("Summaries and patterns", None, f"There is no series: {error}.")]
     else:
         sections = _of_series(table, series, notices, options, engine)
-    return [*sections, _attempt("Rules", partial(mine_rules, table, **engine, **reading))]
+    period = {name: options[name] for name in ("time", "start", "end") if name in options}
+    return [*sections, _attempt("Rules", partial(on_prepared, mine_rules, table, **engine, **reading, **period))]
 
 
 def _of_series(

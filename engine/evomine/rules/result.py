@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 
 _PICTURED = 3
 
+_FINDINGS = 5
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Rules(Result):
     FORMAT: ClassVar[int] = 1
+    heading = "Rules"
 
     table: pd.DataFrame  # the best first
     coverage: float  # the share of rows that satisfy both sides of some rule
@@ -69,6 +72,12 @@ class Rules(Result):
         return cls(
             table, float(fields["coverage"]), int(fields["rows"]), fields["groups"], history, Run(**fields["run"])
         )
+
+    def findings(self) -> list[str]:
+        first = self.table[:_FINDINGS]
+        texts = zip(first["text"], first["confidence"], first["antecedent_rows"], strict=True)
+        rules = [f"{text[0].upper()}{text[1:]} ({share:.0%} of {rows:,} rows)" for text, share, rows in texts]
+        return rules or super().findings()
 
     def plot(self) -> "Figure":
         """The rules by support and confidence with their Pareto front, and the mean measures over the generations."""
