@@ -10,7 +10,7 @@ from evomine.patterns.recording import Channels
 from evomine.patterns.seeking import OVERLAP, Seed, Seeker
 
 _MOST_SEEDS = 12
-_FIRST_SURPRISE, _LATER_SURPRISE = 3.0, 4.0
+_FIRST_SURPRISE, _LATER_SURPRISE = 3.0, 2.0
 _OTHER_BAND = 0.25
 _LEAST_CELLS = 12
 

@@ -9,7 +9,7 @@ from evomine.patterns.scale import Lengths
 Ends = tuple[float, float]  # in lengths of a match, from its start
 UNMOVED: Ends = (0.0, 1.0)
 
-_STEPS, _MARGIN = 32, 16  # in a match, and beyond each end
+_STEPS, _MARGIN = 32, 24  # in a match, and beyond each end
 _PRICE = 1.7  # of a step; chance earns about 0.8
 _MOST_MEMBERS, _MOST_BACKGROUND = 12, 2**14
 _BUSIEST = np.linspace(0.3, 0.5, 9)  # where a cycle's activity may centre: most events rise faster than they fade

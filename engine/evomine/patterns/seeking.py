@@ -21,7 +21,7 @@ _SCREENING_SLOTS, _SLOTS_A_MATCH, _MOST_MATCHES = 768, 96, 40  # of the surrogat
 _SCREENED, _SHORTLISTED, _REFINEMENTS = 768, 16, 2
 _MOST_SLOTS, _PIECE_SLOTS = 2**14, 2**7
 _APART = 0.75  # two matches' centres, in lengths of the seed
-_DOUBT, _LATER_DOUBT = 2.0, 4.0
+_DOUBT, _LATER_DOUBT = 2.0, 2.5
 _RESTLESS, _LONGER = 1.0, 0.5
 
 _FLUKES = 0.15  # the matches that chance gives a member, as near as a relative must be
@@ -128,7 +128,8 @@ class Seeker:
     def _surrogate(self, taken: Bool[np.ndarray, " cells"]) -> Windows:
         """Of what is not yet taken, whose texture may be quite unlike that of the patterns."""
         stride, grid = int(self._coarse.stride), self._coarse
-        lengths = Lengths(*(round(length / stride) for length in self.lengths[:2]), self.lengths.period / stride)
+        shortest, longest, period = np.array(self.lengths) / stride
+        lengths = Lengths(round(shortest), round(longest), period)
         repeats = int(np.clip(len(grid) / lengths.typical, *_SURROGATE_LENGTHS))
         noise = surrogate(grid, ~taken[::stride], lengths, repeats, self._rng)
         return Windows(noise.smoothed(self._smoothing / stride), lengths, self._normalize, 0)
@@ -147,7 +148,7 @@ class Seeker:
         return np.concatenate([ids[: _SCREENED // 2], rest[np.argsort(-oddness, kind="stable")[: _SCREENED // 2]]])
 
     def _distinct(self, ranked: Ids) -> Ids:
-        chosen, spans, open_ = [], self.windows.spans(ranked), np.ones(len(ranked), bool)
+        chosen, spans, open_ = list[int](), self.windows.spans(ranked), np.ones(len(ranked), bool)
         while open_.any() and len(chosen) < _SHORTLISTED:
             chosen.append(best := int(open_.argmax()))
             open_ &= np.abs(spans - spans[best]).sum(axis=1) > 0.4 * self.lengths.typical

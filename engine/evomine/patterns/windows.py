@@ -42,13 +42,13 @@ class Windows:
         per_slot = min(_CENTRES_A_SLOT, round(self.slot_width))
         slots = max(1, int(len(grid) / self.slot_width))
         centres = np.arange(slots * per_slot) * (self.slot_width / per_slot)
-        cells, starts, firsts = [], [], []
+        cells, starts, firsts = list[np.ndarray](), [], []
         for scale in scales:
             width = scale / POINTS
             count = max(POINTS, int(np.ceil(len(grid) / width)))
             start = np.round((centres - scale / 2) / width).astype(int)
             firsts.append(np.round(start * width).astype(int))
-            starts.append(np.clip(start, 0, count - POINTS) + sum(map(len, cells)))
+            starts.append(np.clip(start, 0, count - POINTS) + sum(len(part) for part in cells))
             cells.append(grid.means(np.arange(count + 1) * width).astype(np.float32))
         self._slices = sliding_window_view(np.concatenate(cells), (POINTS, grid.values.shape[1]))
         self._starts, self.first = np.column_stack(starts).ravel(), np.column_stack(firsts).ravel()

@@ -21,12 +21,13 @@ from evomine.patterns.cases.result import Forecast
 from evomine.patterns.cases.retrieval import Costs, Ends, Memory, Present, nearest
 from evomine.patterns.cases.reuse import adapted, middle_and_range
 from evomine.patterns.cases.seasons import SECONDS, chosen_season, following, phases
+from evomine.patterns.grid import Grid
 from evomine.patterns.period import STRONG, main_period
 from evomine.patterns.similarity import similarity_of
 
 _LENGTH, _LONGEST_YEAR = 12, 60  # in samples: an episode, unless the series has a period; and a year, to be one
 _CASES, _FEWEST_CASES = 40, 8
-_WORSE = 0.5  # how much more than the third nearest a case may cost
+_WORSE, _TIMES_WORSE = 0.5, 1.5  # how much more than the third nearest a case may cost
 _REVISION, _WIDENINGS = 0.1, (0.5, 5.0)
 
 
@@ -38,6 +39,10 @@ class CaseBase:
     """
 
     FORMAT = 1
+
+    _memory: Memory
+    _footprints: Footprints
+    _learned_from: int  # samples
 
     def __init__(
         self,
@@ -51,9 +56,9 @@ class CaseBase:
         **options: Any,
     ) -> None:
         data = one_series(series, SeriesOptions(**options))
-        lag, strength = main_period(data.standardised[:, None])
+        lag, strength = main_period(Grid.of((data,)).values)
         period, run = lag * (strength >= STRONG), int(np.diff(data.run_edges).max())
-        chosen = chosen_season(data, season, period)
+        chosen = chosen_season(data, season, lag)
         if length is None:
             is_long_year = data.unit == "seconds" and period * data.step > 0.9 * SECONDS["year"]
             length = _LENGTH if not period or (is_long_year and period > _LONGEST_YEAR) else round(period)
@@ -104,7 +109,7 @@ class CaseBase:
         count = _CASES if k is None else check_integer("k", k, 1)
         ends, costs, compared = self._retrieved(present, count, horizon, exhaustive)
         if k is None and len(ends) > _FEWEST_CASES:  # a short or unusual history has few true precedents
-            kept = max(_FEWEST_CASES, int((costs <= costs[2] + _WORSE).sum()))
+            kept = max(_FEWEST_CASES, int((costs <= costs[2] + min(_WORSE, _TIMES_WORSE * costs[2]) + 1e-9).sum()))
             ends, costs = ends[:kept], costs[:kept]
         values = memory.grid.values[:, 0]
         futures = adapted(values[ends[:, None] + np.arange(horizon)[None, :]], values[ends - 1], present.values[-1])

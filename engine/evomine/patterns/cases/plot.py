@@ -25,5 +25,5 @@ def plot_forecast(recent: LongSeries, table: pd.DataFrame, futures: np.ndarray, 
     if recent.log_offset == 0:
         panel.set_yscale("log")
     panel.set_title(plot_text(recent.name), loc="left")
-    panel.legend(frameon=False, loc="upper left")
+    panel.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0, fontsize="small")
     return figure
