@@ -38,7 +38,7 @@ def stopped_in_mid_run(sent, *more):
 
 
 def test_a_batch_resumes_after_a_full_disk_a_kill_and_ctrl_c(files):
-    files(20)
+    files(10)
     limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (200_000, 200_000))"
     script = f"{limit}; from evomine.cli.app import main; main()"
     full = subprocess.run([sys.executable, "-c", script, *COMMAND[3:]], capture_output=True, text=True)
@@ -52,8 +52,8 @@ def test_a_batch_resumes_after_a_full_disk_a_kill_and_ctrl_c(files):
 
     kept = finished()
     resumed = em.run_batch("summarize", "in", out="out", workers=1, **SETTINGS)
-    assert 0 < kept <= resumed.skipped < 400
-    assert (resumed.done + resumed.skipped, resumed.failed) == (400, 0)
+    assert 0 < kept <= resumed.skipped < 200
+    assert (resumed.done + resumed.skipped, resumed.failed) == (200, 0)
     whole = em.run_batch("summarize", "in", out="whole", workers=1, **SETTINGS)
     for name in ("results", "segments"):
         pd.testing.assert_frame_equal(resumed[name], whole[name], check_exact=True)

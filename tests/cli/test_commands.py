@@ -163,8 +163,10 @@ def test_a_real_process_reads_standard_input_and_keeps_a_private_cache(tmp_path)
     environment = os.environ | {"EVOMINE_NO_CACHE": "", "XDG_CACHE_HOME": str(tmp_path)}
     environment.pop("JAX_COMPILATION_CACHE_DIR", None)
     command = [sys.executable, "-m", "evomine", "dtw", "-", "--out", str(tmp_path / "m.npy")]
-    for _ in ("cold", "cached"):
-        subprocess.run(command, input=b"1,0.5,1\n2,0.5,4\n", env=environment, check=True, capture_output=True)
-        assert np.load(tmp_path / "m.npy").tolist() == [[0, 3], [3, 0]]
+    for state in ("cold", "cached", "cut short"):
+        for entry in tmp_path.glob("evomine/jax-*/*cache") if state == "cut short" else ():
+            entry.write_bytes(entry.read_bytes()[:50])
+        done = subprocess.run(command, input=b"1,0.5,1\n2,0.5,4\n", env=environment, check=True, capture_output=True)
+        assert (np.load(tmp_path / "m.npy").tolist(), done.stderr) == ([[0, 3], [3, 0]], b"")
     assert (tmp_path / "evomine").stat().st_mode & 0o777 == 0o700
-    assert list((tmp_path / "evomine").glob("jax-*/*cache"))
+    assert min(entry.stat().st_size for entry in tmp_path.glob("evomine/jax-*/*cache")) > 50

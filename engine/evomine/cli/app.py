@@ -24,6 +24,7 @@ from evomine.cli import (
     running,
     summarize,
 )
+from evomine.cli.cache import mends_cache
 from evomine.cli.interrupts import INTERRUPTED, leave_at_once, watch_for_ctrl_c
 from evomine.cli.options import with_groups
 from evomine.display.escaping import printable
@@ -89,7 +90,8 @@ def run_process() -> None:
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
-    _say("note" if category is Notice else "warning", message)
+    if not mends_cache(str(message)):
+        _say("note" if category is Notice else "warning", message)
 
 
 def _say(kind: str, message: object) -> None:

@@ -10,8 +10,9 @@ import typer
 
 import evomine as em
 from evomine.cli import classify, dtw, patterns, rules, summarize
+from evomine.cli.cache import cache_compilations
 from evomine.cli.options import AsJson, Scheduler, with_groups
-from evomine.cli.running import cache_compilations, show
+from evomine.cli.running import show
 
 _NOT_IN_A_BATCH = {"out", "json", "save", "apply", "save_vocabulary"}
 _MOST_VALUES = 1_000_000

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evomine as em
+from evomine.cli.cache import cache_compilations
 from evomine.cli.options import Engine
-from evomine.cli.running import cache_compilations
 
 if TYPE_CHECKING:
     from evomine.display.result import Result

@@ -1,7 +1,8 @@
 import typer
 
+from evomine.cli.cache import cache_compilations
 from evomine.cli.options import AsJson, Device
-from evomine.cli.running import cache_compilations, show
+from evomine.cli.running import show
 
 
 def doctor(*, device: Device = "auto", as_json: AsJson = False) -> None:

@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from evomine.base.saving import check_destination
+from evomine.cli.cache import cache_compilations
 from evomine.cli.options import Engine, LabelColumn, Output, Scheduler, Selection, given
-from evomine.cli.running import cache_compilations, show
+from evomine.cli.running import show
 
 
 def dtw(

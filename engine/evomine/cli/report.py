@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 import evomine as em
+from evomine.cli.cache import cache_compilations
 from evomine.cli.options import AsJson, Engine, File, Series
-from evomine.cli.running import cache_compilations, command_line, show
+from evomine.cli.running import command_line, show
 
 
 def report(
