@@ -10,5 +10,5 @@ prepare() {
   fi
   export PATH="$root/.venv/bin:$PATH"
   echo "Installing into $root/.venv" >&2
-  (cd "$root" && pip install --quiet --disable-pip-version-check --editable "$1")
+  (cd "$root" && pip install --quiet --no-compile --disable-pip-version-check --editable "$1")
 }

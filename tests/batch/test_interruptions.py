@@ -1,14 +1,13 @@
 """Real processes, really stopped."""
 
-import json
 import os
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
+from contextlib import closing, suppress
 
 import pandas as pd
 import psutil
@@ -21,8 +20,8 @@ SETTINGS = {"profile": "paper", "search": "exhaustive", "grid": {"seed": range(2
 
 
 def finished():
-    with suppress(FileNotFoundError):
-        return json.loads(Path("out/manifest.json").read_text())["jobs"]["done"]
+    with suppress(sqlite3.Error), closing(sqlite3.connect("file:out/.evomine-batch.sqlite?mode=rw", uri=True)) as store:
+        return store.execute("SELECT count(*) FROM outcomes").fetchone()[0]
     return 0
 
 
@@ -52,7 +51,7 @@ def test_a_batch_resumes_after_a_full_disk_a_kill_and_ctrl_c(files):
 
     kept = finished()
     resumed = em.run_batch("summarize", "in", out="out", workers=1, **SETTINGS)
-    assert 0 < kept <= resumed.skipped < 200
+    assert 0 < kept == resumed.skipped < 200
     assert (resumed.done + resumed.skipped, resumed.failed) == (200, 0)
     whole = em.run_batch("summarize", "in", out="whole", workers=1, **SETTINGS)
     for name in ("results", "segments"):

@@ -62,12 +62,14 @@ def test_a_change_is_never_answered_from_an_old_result(files):
     stamp = os.stat(names[0])
     Path(names[0]).write_text(Path(names[0]).read_text().replace("1", "7"))
     os.utime(names[0], ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    assert counts(changed := summaries(names)) == (1, 0, 1)
+    changed = summaries(names)
+    assert counts(changed) == (1, 0, 1)
     pd.testing.assert_frame_equal(changed.table, summaries(names, out="fresh").table)
     assert counts(summaries(names, max_error=2.0)) == (2, 0, 0)
     assert set(summaries(names[1:]).table["file"]) == {names[1]}
     files(2)
-    assert counts(again := summaries(names, seed=0)) == (0, 0, 2)
+    again = summaries(names, seed=0)
+    assert counts(again) == (0, 0, 2)
     pd.testing.assert_frame_equal(again.table, first)
 
 
@@ -117,7 +119,8 @@ def test_a_long_table_gives_a_job_for_each_id(files, saved):
 def test_arrays_are_inputs_too(files, rng):
     rows = rng.normal(size=(2, 120)).cumsum(axis=1)
     assert summaries(rows).jobs["file"].tolist() == ["0", "1"]
-    assert counts(named := summaries({"left": rows[0], "right": rows[1] + 1})) == (1, 0, 1)
+    named = summaries({"left": rows[0], "right": rows[1] + 1})
+    assert counts(named) == (1, 0, 1)
     assert named.jobs["file"].tolist() == ["left", "right"]
 
 
@@ -136,7 +139,8 @@ def test_a_matrix_is_saved_beside_the_table_of_neighbours(files):
     np.savetxt("set.tsv", [[0.5, 1, 2], [0.5, 1, 4], [9.5, 9, 9]], delimiter="\t")
     table = em.run_batch("dtw", "set.tsv", out="out", grid={"radius": [0]}).table
     assert table["nearest"].tolist() == [1, 0, 1]
-    assert np.load(matrix := Path("out/matrices", table["matrix"][0]))[0, 1] == 2
+    matrix = Path("out/matrices", table["matrix"][0])
+    assert np.load(matrix)[0, 1] == 2
     matrix.unlink()
     assert counts(em.run_batch("dtw", "set.tsv", out="out", grid={"radius": [0]})) == (1, 0, 0)
 

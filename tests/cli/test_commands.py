@@ -62,7 +62,7 @@ def test_each_command_prints_a_table_or_the_promised_json(evomine, line, keys, w
     status, out, _ = evomine(line)
     assert status == 0
     assert words in out
-    output = json.loads(evomine(f"{line} --json --seed 3 --profile paper")[1])
+    output = json.loads(evomine(f"{line} --json --seed 3")[1])
     for key, fields in keys.items():
         assert output[key] is not None
         assert not fields or set(fields.split()) <= set(output[key][0])

@@ -7,7 +7,7 @@ import pytest
 import evomine as em
 from evomine.distance import dispatch
 
-SETS = "CBF Coffee ECG200 FacesUCR Fish GunPoint Lightning2 Lightning7 Mallat MedicalImages SyntheticControl Trace"
+SETS = "CBF Coffee ECG200 FacesUCR Fish GunPoint Lightning2 Lightning7 MedicalImages SyntheticControl Trace"
 
 
 @pytest.mark.parametrize("k", [1, 5, 600, 1300])
@@ -37,7 +37,7 @@ def test_k_cannot_exceed_the_set():
         em.dtw_nearest([[1]], [[1], [2]], k=3)
 
 
-@pytest.mark.parametrize("name", SETS.split())
+@pytest.mark.parametrize("name", [*SETS.split(), pytest.param("Mallat", marks=pytest.mark.slow)])
 def test_the_ucr_archives_published_errors(data, name):
     published = pd.read_csv(data / "ucr/DataSummary.csv").rename(columns=str.strip).set_index("Name").loc[name]
     (X, y), (queries, truth) = (

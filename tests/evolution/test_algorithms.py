@@ -99,7 +99,9 @@ def test_bacteria_reproduce_and_disperse():
     np.testing.assert_allclose(moved, [0, 0, 0.25], atol=0.06)
 
 
-@pytest.mark.parametrize(("problem", "genes", "objectives"), [(zdt1, 30, 2), (dtlz2, 12, 3)])
+@pytest.mark.parametrize(
+    ("problem", "genes", "objectives"), [pytest.param(zdt1, 30, 2, marks=pytest.mark.slow), (dtlz2, 12, 3)]
+)
 def test_nsga2_reaches_pymoos_hypervolume(problem, genes, objectives):
     pytest.importorskip("pymoo")
     from pymoo.algorithms.moo.nsga2 import NSGA2

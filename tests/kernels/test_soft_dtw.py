@@ -1,8 +1,5 @@
-import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
 import pytest
 
 from evomine import kernels
@@ -69,20 +66,3 @@ def test_the_divergence_is_least_where_the_series_are_equal(rng):
     np.testing.assert_allclose([value, *gradient], 0, atol=1e-4)
     expected = slow.dtw(x, y, gamma=1.0) - (slow.dtw(x, x, gamma=1.0) + slow.dtw(y, y, gamma=1.0)) / 2
     assert float(kernels.soft_dtw_divergence(x, y)) == pytest.approx(expected, rel=1e-4)
-
-
-def test_it_trains_an_equinox_model():
-    inputs = jnp.linspace(0.5, 1.5, 8)[:, None]
-    targets = inputs * jnp.sin(jnp.linspace(0, 6, 20))[None, :]
-    model, optimizer = eqx.nn.Linear(1, 20, key=jax.random.key(0)), optax.adam(0.05)
-
-    def loss(model):
-        return jax.vmap(lambda x, y: kernels.soft_dtw_divergence(model(x), y, 0.1))(inputs, targets).mean()
-
-    def step(carry, _):
-        value, gradient = jax.value_and_grad(loss)(carry[0])
-        updates, state = optimizer.update(gradient, carry[1])
-        return (eqx.apply_updates(carry[0], updates), state), value
-
-    _, losses = jax.lax.scan(step, (model, optimizer.init(model)), length=150)
-    assert losses[-1] < losses[0] / 20

@@ -29,6 +29,7 @@ def test_nsga2_reaches_the_front_with_a_tenth_of_the_evaluations():
     assert volume >= 0.99
 
 
+@pytest.mark.slow
 def test_the_ga_improves_on_its_first_population_and_finds_a_planted_shape(rng):
     teeth = np.interp(np.arange(1800) % 30, [0, 5, 30], [0, 9, 0]) + rng.normal(0, 0.1, 1800)
     result = em.summarize(teeth, search="ga", weighting="count", population=20, generations=100)

@@ -34,14 +34,13 @@ class Local:
 
     def more(self, running: int, seconds_left: float) -> list[Station]:
         """The stations to open beside those that are running."""
-        if not running:
-            return [partial(self._on_device, device) for device in self._devices]
+        own: list[Station] = [] if running else [partial(self._on_device, device) for device in self._devices]
         if not self._helpers or (seconds_left < _SECONDS_WORTH_HELPERS and not self._asked):
-            return []
+            return own
         count, self._helpers, self._shared = self._helpers, 0, True
         cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]
         helpers = [self._stack.enter_context(Helper(cores[~i % len(cores)])) for i in range(count)]
-        return [partial(_elsewhere, partial(helper.call, run_tasks, width=self._width)) for helper in helpers]
+        return own + [partial(_elsewhere, partial(helper.call, run_tasks, width=self._width)) for helper in helpers]
 
     def _on_device(self, device: jax.Device, tasks: list[Task]) -> list[Outcome]:
         with jax.default_device(device), one_thread() if self._shared else nullcontext():

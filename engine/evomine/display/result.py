@@ -14,7 +14,7 @@ import pandas as pd
 
 from evomine.base.version import __version__
 from evomine.display.escaping import printable
-from evomine.display.text import cell_text, text_table
+from evomine.display.text import cell_text, text_table, with_short_times
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,6 +48,9 @@ class Result(ABC):
     def plot(self) -> "Figure":
         """The one picture that a person should see first."""
 
+    def blocks(self) -> list[str | pd.DataFrame]:
+        return [block if isinstance(block, str) else with_short_times(block) for block in self._blocks()]
+
     def findings(self) -> list[str]:
         """The gist, in plain sentences."""
         return [block for block in self._blocks() if isinstance(block, str)][:1]
@@ -60,14 +63,14 @@ class Result(ABC):
         return plain(self._fields() | {"run": vars(self.run)})
 
     def __repr__(self) -> str:
-        return "\n".join(printable(b) if isinstance(b, str) else f"\n{text_table(b)}\n" for b in self._blocks()).strip()
+        return "\n".join(printable(b) if isinstance(b, str) else f"\n{text_table(b)}\n" for b in self.blocks()).strip()
 
     def _repr_html_(self) -> str:
         parts = (
             f"<p>{html.escape(block)}</p>"
             if isinstance(block, str)
             else block.map(cell_text).to_html(index=False, border=0)
-            for block in self._blocks()
+            for block in self.blocks()
         )
         # The class stops a notebook from setting text between dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

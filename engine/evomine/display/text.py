@@ -13,7 +13,12 @@ from evomine.display.escaping import printable
 def cell_text(value: Any) -> str:
     if not isinstance(value, float):
         return printable(str(value))
-    return f"{value:.3f}" if abs(value) < 1e9 else f"{value:.3e}"
+    return f"{value:.3f}" if 0.01 <= abs(value) < 1e9 or not value else f"{value:.3g}"
+
+
+def with_short_times(frame: pd.DataFrame) -> pd.DataFrame:
+    """As pandas spells a whole column, which leaves out the time of day if it is always midnight."""
+    return frame.astype({name: str for name, kind in frame.dtypes.items() if kind.kind == "M"})
 
 
 def text_table(frame: pd.DataFrame) -> str:
