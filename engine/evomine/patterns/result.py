@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN, _DISCORDS_SHOWN = 10, 3
+_FINDINGS = 3
 _MOSTLY_COVERED = 0.5
 
 
@@ -98,6 +99,13 @@ class Patterns(Result):
         from evomine.patterns.plot import plot_votes
 
         return plot_votes(self._catalogue)
+
+    def findings(self) -> list[str]:
+        rows = self.table[["pattern", "count", "length", "share"]][:_FINDINGS].itertuples(index=False)
+        return super().findings() + [
+            f"Pattern {pattern} occurs {count:,} times, lasts about {length:,} samples, and covers {share:.0%}."
+            for pattern, count, length, share in rows
+        ]
 
     def figures(self) -> dict[str, "Figure"]:
         figures = {"Occurrences, and members aligned over their representatives": self.plot()}

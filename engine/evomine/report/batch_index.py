@@ -18,7 +18,7 @@ def write_batch_index(folder: Path, manifest: Mapping[str, Any]) -> None:
 
     def listed(status: str, *columns: str) -> pd.DataFrame:
         table = jobs.head(_LISTED, columns=[*labels, *columns], filter=dataset.field("status") == status).to_pandas()
-        return table.loc[:, (table != "").any()]
+        return table.loc[:, (table != "").any()].replace("\n", ". ", regex=True)
 
     done, failed = listed("done", "finding", "notices"), listed("failed", "error")
     write_page(folder / "index.html", "batch.html", manifest=manifest, done=done, failed=failed, listed=_LISTED)
