@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evomine as em
+from evomine.base.errors import collecting_notices, notify
 from evomine.cli.options import LabelColumn, Output, Selection
 from evomine.cli.running import present
 
@@ -24,14 +25,19 @@ def predict(
 
     def compute() -> "Prediction":
         from evomine.classify.prediction import predict_labels
+        from evomine.data.files import rereading
 
         classifier = em.load(model, "WPAAClassifier").set_params(device=device, progress=True)
-        found = em.read_collection(file, label_column=label_column, **reading.chosen())
-        # In a file of whole numbers the first sample looks like a label. The model's length tells them apart.
-        short_by_one = getattr(found.series, "shape", ())[1:] == (classifier.n_features_in_ - 1,)
-        numbered = found.labels is not None and found.labels.dtype.kind in "if"
-        if label_column is None and numbered and short_by_one and not classifier.fitted_.layout.ragged:
-            found = em.read_collection(file, label_column="none", **reading.chosen())
+        with rereading():
+            with collecting_notices() as notices:
+                found = em.read_collection(file, label_column=label_column, **reading.chosen())
+            # In a file of whole numbers the first sample looks like a label. The model's length tells them apart.
+            short_by_one = getattr(found.series, "shape", ())[1:] == (classifier.n_features_in_ - 1,)
+            numbered = found.labels is not None and found.labels.dtype.kind in "if"
+            if label_column is None and numbered and short_by_one and not classifier.fitted_.layout.ragged:
+                found, notices = em.read_collection(file, label_column="none", **reading.chosen()), []
+        for notice in notices:
+            notify(notice)
         return predict_labels(classifier, found.series, found.labels)
 
     present(compute, output, [model, file])

@@ -8,6 +8,9 @@ import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
@@ -21,9 +24,28 @@ MAX_COLUMNS = 200_000
 _PIECE = 2**24
 _DECOMPRESSORS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_piped: ContextVar[dict[Path, bytes] | None] = ContextVar("piped", default=None)
+
+
+@contextmanager
+def rereading() -> Iterator[None]:
+    """In this block a pipe can be read more than once, since what it gave is kept."""
+    token = _piped.set({})
+    try:
+        yield
+    finally:
+        _piped.reset(token)
 
 
 def read_bytes(path: Path) -> bytes:
+    if (kept := _piped.get()) is None or path.is_file():
+        return _read_once(path)
+    if path not in kept:
+        kept[path] = _read_once(path)
+    return kept[path]
+
+
+def _read_once(path: Path) -> bytes:
     """The content tells the packing, so that a pipe or a wrongly named file reads as well."""
     try:
         if str(path) == "-":

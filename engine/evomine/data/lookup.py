@@ -23,6 +23,7 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
 def matching_columns(frame: pd.DataFrame, name: Hashable) -> list[Hashable]:
     """The column of that name or, failing that, the only one that differs from it in case and spaces alone."""
     exact = [column for column in frame.columns if str(column) == str(name)]
+    exact.sort(key=lambda column: column != name)  # a table may have both 1 and "1"
     close = [column for column in frame.columns if str(column).lower().split() == str(name).lower().split()]
     return exact or (close if len(close) == 1 else [])
 

@@ -1,7 +1,8 @@
 """From whatever the user has to the long series in it."""
 
 import os
-from collections.abc import Hashable
+import re
+from collections.abc import Container, Hashable
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,9 @@ def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     return found
 
 
-def one_series(data: Any, options: SeriesOptions) -> LongSeries:
+def one_series(data: Any, options: SeriesOptions, preferred: str | None = None) -> LongSeries:
     found = all_series(data, options)
+    found = [series for series in found if series.name == preferred] or found
     if len(found) > 1:
         raise InputError(
             f"there are {len(found):,} series: {listed(series.name for series in found)}; choose one with --column"
@@ -119,13 +121,13 @@ def _chosen(
     by_label = dict(groups)
     columns, labels, pairs = [], [], []
     for name in as_list(options.columns):
-        column, _, label = str(name).removesuffix("]").rpartition(" [")
+        column, label = _column_and_label(str(name), by_label)
         is_column = matching_columns(frame, name) and not (str(name).isdecimal() and str(name) in by_label)
         if is_column or "" in by_label:
             columns.append(name)
         elif str(name) in by_label:
             labels.append(str(name))
-        elif label in by_label and matching_columns(frame, column):
+        elif label is not None and matching_columns(frame, column):
             pairs.append((series_columns(frame, [column])[0], label))
         else:
             raise InputError(
@@ -137,6 +139,14 @@ def _chosen(
     for source, label in pairs:
         chosen[source] = list((dict(chosen.get(source, ())) | {label: by_label[label]}).items())
     return chosen
+
+
+def _column_and_label(name: str, labels: Container[str]) -> tuple[str, str | None]:
+    """Either part of a name such as flow [T1] may hold brackets of its own."""
+    splits = (
+        (name[: bracket.start()], name[bracket.end() :].removesuffix("]")) for bracket in re.finditer(r" \[", name)
+    )
+    return next((split for split in splits if split[1] in labels), (name, None))
 
 
 def _tell_what_was_done(found: list[LongSeries], repeats: dict[str, int], options: SeriesOptions) -> None:
