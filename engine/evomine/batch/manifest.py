@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from importlib.metadata import version
+from itertools import cycle, product
 from pathlib import Path
 from platform import python_version
 from typing import Any
@@ -35,13 +36,14 @@ def publish(plan: Plan, store: Store, folder: Path) -> dict[str, Any]:
 def _manifest(plan: Plan, store: Store) -> dict[str, Any]:
     counts, devices, evaluations = Counter(done=0, failed=0, waiting=0), set(), 0
     failures: list[dict[str, Any]] = []
-    for job in plan.jobs():
+    for job, values in zip(plan.jobs(), cycle(product(*plan.grid.values()))):
         counts[status(outcome := store.outcome(job.key))] += 1
         if outcome is not None:
             devices.add(outcome.device)
             evaluations += outcome.evaluations
             if outcome.error is not None and len(failures) < _LISTED_FAILURES:
-                failures.append({"file": job.source.file, "id": job.source.id, "error": outcome.error})
+                point = dict(zip(plan.grid, values, strict=True))
+                failures.append({"file": job.source.file, "id": job.source.id, **point, "error": outcome.error})
     inputs = {source.file: source.digest.split() for source in plan.sources}
     versions = {"evomine": __version__, "python": python_version()} | {
         n: version(n) for n in ("jax", "numpy", "pandas")

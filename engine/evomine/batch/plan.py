@@ -21,6 +21,7 @@ from evomine.data.options import Reading, SeriesOptions, as_list, listed
 MAX_JOBS = 10_000_000
 # The command line's names for repeated options, and the other name of the seed.
 _ALIASES = {"column": "columns", "target": "targets", "objective": "objectives", "lag": "lags", "random_state": "seed"}
+_ALIASES |= {"from": "start", "to": "end"}
 _FILE_SETTINGS = ("vocabulary",)
 
 

@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from evomine.base.errors import InputError, collecting_notices, notify
 from evomine.batch.methods import METHODS
@@ -31,6 +33,7 @@ class Source(NamedTuple):
     id: str | None = None
     rows: np.ndarray | None = None  # of a long table, those with this id
     origin: int = 0  # the row that its positions count from
+    timed: bool = True  # or else a period is given in those positions
 
 
 def find_sources(method: str, inputs: Any, settings: Mapping[str, Any], out: Path) -> list[Source]:
@@ -56,17 +59,28 @@ def _digest(data: Any) -> str:
                 with data.open("rb") as file:
                     return hashlib.file_digest(file, "sha256").hexdigest()
         return "unreadable"
+    try:
+        return hashlib.sha256(pickle.dumps(_contents(data), protocol=4)).hexdigest()
+    except (TypeError, AttributeError, pickle.PicklingError) as error:
+        raise InputError(f"a batch takes files, tables and series of plain values; got another kind: {error}") from None
+
+
+def _contents(data: Any) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series):  # a pickle would vary with how the table lies in memory
         frame = pd.DataFrame(data)
         layout = repr([list(frame.dtypes.items()), frame.index.dtype, frame.index.names])
-        data = layout, pd.util.hash_pandas_object(frame).to_numpy().tobytes()
-    elif isinstance(data, np.ndarray) and data.dtype != object and not np.ma.is_masked(data):
-        data = data.dtype.str, data.shape, data.tobytes()
-    return hashlib.sha256(pickle.dumps(data, protocol=4)).hexdigest()
+        return layout, pd.util.hash_pandas_object(frame).to_numpy().tobytes()
+    if isinstance(data, np.ndarray) and data.dtype != object and not np.ma.is_masked(data):
+        return data.dtype.str, data.shape, data.tobytes()
+    return data
 
 
 def _named(inputs: Any, out: Path, method: str) -> Iterator[tuple[str, Any]]:
     if isinstance(inputs, str | os.PathLike | pd.DataFrame | pd.Series):
+        inputs = [inputs]
+    elif isinstance(inputs, DataFrameGroupBy | SeriesGroupBy):
+        inputs = {", ".join(map(str, as_list(name))): group for name, group in inputs}
+    elif isinstance(inputs, list | tuple) and inputs and all(isinstance(value, Real) for value in inputs):
         inputs = [inputs]
     elif hasattr(inputs, "ndim") and np.asarray(inputs).dtype.kind in "biuf":
         inputs = np.asarray(inputs) if inputs.ndim > 1 and METHODS[method].long_series else [np.asarray(inputs)]
@@ -128,7 +142,10 @@ def _by_id(source: Source, settings: Mapping[str, Any]) -> list[Source]:
     try:
         with collecting_notices() as notices:
             table = as_table(source.inputs[0], options)
-            ids = find_id_columns(*split_time(table, options), options)
+            if isinstance(table.index, pd.MultiIndex) and not set(table.index.names) & {None, *table.columns}:
+                table = as_table(table.reset_index(), options)
+            frame, times = split_time(table, options)
+            ids = find_id_columns(frame, times, options)
     except InputError:  # its job will fail for the same reason, and record it
         return [source]
     if not ids or any(name not in table.columns for name in (*ids, *as_list(options.columns))):
@@ -137,6 +154,8 @@ def _by_id(source: Source, settings: Mapping[str, Any]) -> list[Source]:
         notify(f"{source.file}: {notice}")
     if digest_of(source.inputs) != source.digest:
         raise InputError(f"{source.file} changed while it was being read")
-    origins, rest = first_rows_in_set(table, ids), table.drop(columns=ids)
-    groups = rows_by_id(table, ids, np.ones(len(table), bool))
-    return [source._replace(inputs=(rest,), id=name, rows=rows, origin=int(origins[rows[0]])) for name, rows in groups]
+    origins, whole = first_rows_in_set(table, ids), source._replace(inputs=(table.drop(columns=ids),))
+    return [
+        whole._replace(id=name, rows=rows, origin=int(origins[rows[0]]), timed=times is not None)
+        for name, rows in rows_by_id(table, ids, np.ones(len(table), bool))
+    ]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,7 +40,11 @@ class Task(NamedTuple):
             return Task(job.key, method, source.inputs, settings, digest, None)
         rows = source.inputs[0].take(source.rows)
         rows = rows.reset_index(drop=True) if isinstance(source.inputs[0].index, pd.RangeIndex) else rows
-        return Task(job.key, method, (rows,), settings | {"id": "none"}, None, source.rows - source.origin)
+        positions = source.rows - source.origin
+        for bound in () if source.timed else settings.keys() & {"start", "end"}:
+            with suppress(TypeError, ValueError):  # the job will say what is wrong with it
+                settings[bound] = int(positions.searchsorted(float(settings[bound])))
+        return Task(job.key, method, (rows,), settings | {"id": "none"}, None, positions)
 
 
 class Outcome(NamedTuple):
