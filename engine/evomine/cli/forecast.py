@@ -39,14 +39,16 @@ def forecast(
     if is_saved and matching:
         raise InputError(f"a saved case base keeps its own --{next(iter(matching))}")
 
+    reading = series.chosen()
+    if is_saved and retain is None and reading != Series().chosen():
+        raise InputError("a saved case base is already read; options for reading a series apply only to --retain")
+
     def compute() -> "Forecast":
-        if is_saved:
-            base = em.load(file, "CaseBase")
-        else:
-            base = em.CaseBase(file, seed=engine.seed, **matching, **series.chosen())
+        base = em.load(file, "CaseBase") if is_saved else em.CaseBase(file, seed=engine.seed, **matching, **reading)
         base.device = engine.device
         if retain is not None:
-            base.retain(retain, **series.chosen())
+            period = () if is_saved else ("start", "end")  # they choose from FILE
+            base.retain(retain, **{name: value for name, value in reading.items() if name not in period})
         result = base.forecast(horizon, **given(k=cases, coverage=coverage))
         if save is not None:
             base.save(save)

@@ -43,6 +43,7 @@ class CaseBase:
     _memory: Memory
     _footprints: Footprints
     _learned_from: int  # samples
+    _resample: str | float | None  # later values are averaged as the first were
 
     def __init__(
         self,
@@ -69,6 +70,8 @@ class CaseBase:
                 f"{data.name!r} with no gap has {run:,}"
             )
         self.seed, self.device, self.widening = check_seed(seed), device, 1.0
+        size = options.get("resample")
+        self._resample = size if size is None else str(getattr(size, "freqstr", size))
         self._learn(Memory(data, int(length), chosen, bool(level), 0, 1))
 
     @property
@@ -125,9 +128,10 @@ class CaseBase:
 
     def revise(self, forecast: Forecast, actual: Any) -> pd.DataFrame:
         """Set a forecast beside what happened. Later ranges widen if too much fell outside, or else narrow."""
-        observed, timed = history.later_samples(actual, self._memory.series, "actual")
+        observed, timed = history.later_samples(actual, self._memory.series, "actual", self._resample)
         key = "time" if timed and "time" in forecast.table else "step"
-        known = pd.Series(observed.values, observed.times if key == "time" else observed.first_row + 1)
+        steps = (observed.first_row if timed else observed.times) + 1
+        known = pd.Series(observed.values, observed.times if key == "time" else steps)
         table = forecast.table.assign(actual=forecast.table[key].map(known)).dropna(subset="actual")
         if table.empty:
             raise InputError("none of the actual values falls on a step of the forecast")
@@ -138,7 +142,7 @@ class CaseBase:
 
     def retain(self, values: Any, **options: Any) -> "CaseBase":
         """Add what has happened since. Values with no times follow on directly. `options` say how to read a file."""
-        old = self._memory
+        old, options = self._memory, {"resample": self._resample} | options
         series = history.extended(old.series, *history.later_samples(values, old.series, "what is retained", **options))
         if series.log_offset != old.series.log_offset or len(series.values) > 2 * self._learned_from:
             self._learn(replace(old, series=series))
@@ -151,12 +155,14 @@ class CaseBase:
         fields, arrays = history.stored(self._memory.series)
         fields |= {name: getattr(self._memory, name) for name in ("length", "season", "level", "centre", "spread")}
         fields |= {"seed": self.seed, "widening": self.widening, "learned_from": self._learned_from}
+        fields |= {"resample": self._resample}
         write_archive(path, Archive("CaseBase", self.FORMAT, fields, arrays | self._footprints._asdict()))
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "CaseBase":
         fields, base, series = archive.fields, cls.__new__(cls), history.restored(archive)
         base.seed, base.device, base._learned_from = check_seed(fields["seed"]), "auto", int(fields["learned_from"])
+        base._resample = fields.get("resample")
         base.widening = check_number("widening", fields["widening"], *_WIDENINGS)
         scale = float(fields["centre"]), check_number("spread", fields["spread"], 0, above=True)
         length = check_integer("length", fields["length"], 2, len(series.values))
@@ -174,7 +180,9 @@ class CaseBase:
 
     def _present(self, query: Any) -> tuple[Present, LongSeries]:
         memory, known = self._memory, self._memory.series
-        recent, timed = (known, True) if query is None else history.later_samples(query, known, "the query")
+        recent, timed = (
+            (known, True) if query is None else history.later_samples(query, known, "the query", self._resample)
+        )
         values = recent.values[max(recent.run_edges[-2], len(recent.values) - self.length) :]
         if known.log_offset is not None:
             values = np.log(np.maximum(values + known.log_offset, (known.values.min() + known.log_offset) / 2))

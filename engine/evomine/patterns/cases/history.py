@@ -10,32 +10,43 @@ from evomine.base.archive import Archive
 from evomine.base.errors import InputError
 from evomine.data.long_series import LongSeries
 from evomine.data.options import SeriesOptions
+from evomine.data.periods import Samples, resampled
 from evomine.data.series import one_series
 from evomine.data.zones import moments_of
 from evomine.patterns.cases.seasons import following
 
 
-def later_samples(data: Any, history: LongSeries, name: str, **options: Any) -> tuple[LongSeries, bool]:
-    """Values in the history's units, and whether they came with times on the history's own axis."""
+def later_samples(
+    data: Any, history: LongSeries, name: str, resample: str | float | None, **options: Any
+) -> tuple[LongSeries, bool]:
+    """Values averaged as the history's were, and whether they came with times on its axis. If not, times are steps."""
     data = [data] if np.isscalar(data) and not isinstance(data, str) else data
-    new = one_series(data, SeriesOptions(**(options | {"transform": "none"})))
+    new = one_series(data, SeriesOptions(**(options | {"transform": "none"})), preferred=history.name)
     if new.unit == "rows":
-        return new, False
+        if resample is None or history.unit != "rows":
+            return new, False
+        new = _resampled(new, resample)
+        return replace(new, times=pd.Index(np.round(new.times / float(resample)).astype(int))), False
     dated = isinstance(history.times, pd.DatetimeIndex)
     if dated != isinstance(new.times, pd.DatetimeIndex) or history.unit == "rows":
         raise InputError(f"{name} has another kind of time axis than the case base; pass the values alone")
-    if not dated:
-        return new, True
-    if (new.times.tz is None) != (history.times.tz is None):
+    if dated and (new.times.tz is None) != (history.times.tz is None):
         raise InputError(f"of {name} and the case base, only one has a time zone")
-    return replace(new, times=new.times if new.times.tz is None else new.times.tz_convert(history.times.tz)), True
+    if dated and new.times.tz is not None:
+        new = replace(new, times=new.times.tz_convert(history.times.tz))
+    return new if resample is None else _resampled(new, resample), True
+
+
+def _resampled(series: LongSeries, size: str | float) -> LongSeries:
+    samples = Samples(series.values, series.times, series.first_row, series.last_row)
+    return replace(series, **resampled(samples, size)._asdict())
 
 
 def extended(history: LongSeries, new: LongSeries, timed: bool) -> LongSeries:
     """Values with no times follow on at the usual step. Rows go on from the history's last."""
     times = new.times
     if not timed:
-        times = following(history.times, history.step, int(new.last_row.max()) + 1)[new.first_row]
+        times = following(history.times, history.step, int(times[-1]) + 1)[times]
     elif times[0] <= history.times[-1]:
         raise InputError(f"the case base already runs to {history.times[-1]}, and the new values begin at {times[0]}")
     shift = history.last_row.max() + 1 - new.first_row.min() * timed

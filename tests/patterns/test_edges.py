@@ -1,0 +1,32 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import evomine as em
+from evomine.patterns.cases.seasons import following
+
+DAY = 86400.0
+
+
+@pytest.mark.parametrize(("index", "size"), [(pd.date_range("2020", periods=240, freq="h"), "4h"), (None, 4)])
+def test_a_saved_case_base_reads_later_values_as_it_read_its_history(index, size, tmp_path, rng):
+    table = pd.DataFrame(rng.normal(size=(240, 2)), index, ["a", "b"])
+    em.CaseBase(table[:200], columns="b", resample=size).save(tmp_path / "base.npz")
+    grown = em.load(tmp_path / "base.npz").retain(table[200:])._memory.series
+    whole = em.CaseBase(table, columns="b", resample=size)._memory.series
+    np.testing.assert_allclose(grown.values, whole.values)
+    assert grown.times.tolist() == whole.times.tolist()
+    assert grown.last_row.tolist() == whole.last_row.tolist()
+
+
+@pytest.mark.parametrize(
+    ("times", "step"),
+    [
+        (pd.date_range("2020", periods=40, freq="MS"), 31 * DAY),
+        (pd.date_range("2020", periods=40, freq="ME"), 31 * DAY),
+        (pd.date_range("2020", periods=40, freq="MS") + pd.Timedelta(days=14), 31 * DAY),
+        (pd.bdate_range("2020", periods=40), DAY),
+    ],
+)
+def test_a_forecast_keeps_to_the_calendar_after_a_missing_date(times, step):
+    assert following(times[:30].delete(20), step, 10).tolist() == times[30:].tolist()
