@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_SERIES = 8
-_ORDERLY_AUTOCORRELATION = 0.6
+_ORDERLY_AUTOCORRELATION = 0.8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,7 +109,8 @@ def _sections(data: Any, chosen: SeriesOptions, engine: dict[str, Any]) -> list[
 def _of_series(
     table: pd.DataFrame, series: list[LongSeries], notices: list[str], options: dict[str, Any], engine: dict[str, Any]
 ) -> list[Section]:
-    if "columns" not in options and table.shape[1] > 1 and not any(map(_is_in_order, series)):
+    # One column in order may only be the one that the table was sorted by.
+    if "columns" not in options and table.shape[1] > 1 and 2 * sum(map(_is_in_order, series)) < len(series):
         why = "The rows have no times and do not follow on from one another; --column takes one as a series anyway."
         return [Section("Summaries and patterns", None, why)]
     for notice in notices:

@@ -77,7 +77,8 @@ class Rules(Result):
         first = self.table[:_FINDINGS]
         texts = zip(first["text"], first["confidence"], first["antecedent_rows"], strict=True)
         rules = [f"{text[0].upper()}{text[1:]} ({share:.0%} of {rows:,} rows)" for text, share, rows in texts]
-        return rules or super().findings()
+        # With no rules, columns that are formulas of one another are what was found.
+        return rules or [block for block in self._blocks() if isinstance(block, str)]
 
     def plot(self) -> "Figure":
         """The rules by support and confidence with their Pareto front, and the mean measures over the generations."""

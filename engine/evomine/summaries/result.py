@@ -115,12 +115,13 @@ class Summaries(Result):
 
     def findings(self) -> list[str]:
         most = self._shown if len(self._digests) == 1 else _FINDINGS_A_SERIES
-        return [
-            text
-            for one in self._digests
-            for text in [row["text"] for row in one.rows if row["truth"] >= 0.5][:most]
-            or [f"{one.subject.series.name}: {_why_nothing(one)}"]
-        ]
+        found = []
+        for one in self._digests:
+            name, texts = one.subject.series.name, [row["text"] for row in one.rows if row["truth"] >= 0.5][:most]
+            # Among several series, a sentence about "the value" must say whose.
+            texts = [text if len(self._digests) == 1 or name in text else f"{name}: {text}" for text in texts]
+            found += texts or [f"{name}: {_why_nothing(one)}"]
+        return found
 
     def figures(self) -> dict[str, "Figure"]:
         found = {"Each series with its trends": self.plot()}
