@@ -5,6 +5,7 @@ import pytest
 import evomine as em
 from evomine.batch.plan import Plan
 from evomine.batch.tasks import Task
+from evomine.cli.batch import _grid
 
 LONG = pd.DataFrame({"meter": ["a", "b"] * 10, "kwh": np.sqrt(np.arange(20))})
 
@@ -36,3 +37,7 @@ def test_what_is_not_data_is_refused(data, tmp_path):
 def test_a_failure_names_its_point_of_the_grid(tmp_path):
     batch = em.run_batch("summarize", {"a": [], "b": []}, out=tmp_path, grid={"seed": [3, 4]})
     assert [(f["file"], f["seed"]) for f in batch.to_dict()["failures"]] == [("a", 3), ("a", 4), ("b", 3), ("b", 4)]
+
+
+def test_a_grid_reads_true_and_false_in_any_case():
+    assert _grid(["trends=False,TRUE,false"]) == {"trends": [False, True, False]}

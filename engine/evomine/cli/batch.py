@@ -52,6 +52,8 @@ def _values(text: str) -> list[Any]:
         if not 0 < len(numbers := range(int(span[1]), int(span[2]) + 1)) <= _MOST_VALUES:
             raise em.InputError(f"a range in --grid holds from 1 to {_MOST_VALUES:,} values; got {text}")
         return list(numbers)
+    if text.lower() in ("true", "false"):
+        return [text.lower() == "true"]
     for parse in (int, float, json.loads):
         with suppress(ValueError):
             return [parse(text)]

@@ -83,7 +83,7 @@ def write_report(
             notify(notice)
         results = [section.result for section in sections if section.result is not None]
         if not results:
-            raise InputError("; ".join(dict.fromkeys(section.why_not for section in sections)))
+            raise InputError(" ".join(dict.fromkeys(section.why_not for section in sections)))
         evaluations = sum(result.run.evaluations for result in results)
         run = Run(seed, device_name(), {"profile": profile} | given(chosen), evaluations)
     write_results_page(path, sections, inputs, notices, command)
