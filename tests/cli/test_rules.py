@@ -51,3 +51,11 @@ def test_bad_input_is_named(rules, line, message):
 def test_a_period_is_kept(rules):
     simulated.bike_hires().assign(day=pd.date_range("2020-01-01", periods=1000)).to_csv("dated.csv", index=False)
     assert "of 731 rows" in rules("dated.csv --target hires --time day --to 2021")[1]
+
+
+def test_saved_rules_are_counted_on_a_table_made_the_same_way(rules):
+    days = pd.date_range("2020-01-01", periods=2000, freq="12h")
+    simulated.bike_hires(rows=2000).drop(columns="weather").set_axis(days).to_csv("dated.csv", index_label="day")
+    mined = json.loads(rules("dated.csv --resample 1D --save r.npz --json")[1])
+    applied = json.loads(rules("dated.csv --apply r.npz --json")[1])
+    assert applied["rows"] == mined["rows"] == 1000

@@ -46,7 +46,8 @@ def rules(
         if apply is None:
             result = on_prepared(em.mine_rules, file, progress=True, **table, **search, **engine.chosen())
         else:
-            result = on_prepared(em.load(apply, "Rules").apply, file, **table)
+            saved = em.load(apply, "Rules")
+            result = on_prepared(saved.apply, file, **saved.run.settings.get("prepared", {}) | table)
         if save is not None:
             result.save(save)
         return result

@@ -136,6 +136,8 @@ class Patterns(Result):
         settings, table, channels = self.run.settings, self.table, self._catalogue.channels
         name, sought = name_of(channels), f"of {settings['min_length']:,} to {settings['max_length']:,} samples"
         tested = self._catalogue.profile.tested
+        if table.empty and (size := len(channels[0].values)) < settings["min_members"] * settings["min_length"]:
+            return [f"{name}: no patterns. With {counted(size, 'sample')}, it is too short for one to recur."]
         if table.empty and tested and not len(self._catalogue.episodes.spans):
             return [f"{name}: no patterns {sought} recur more than they would by chance."]
         if table.empty:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,10 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 
 def _picture(figure: "Figure") -> str:
-    figure.savefig(file := io.BytesIO(), format="png", dpi=_DOTS_AN_INCH, metadata={"Software": None})
+    with warnings.catch_warnings():
+        # A letter that Matplotlib's font lacks is a box in the picture, but is whole in the text around it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(file := io.BytesIO(), format="png", dpi=_DOTS_AN_INCH, metadata={"Software": None})
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 

@@ -1,7 +1,7 @@
 """The table that rules are mined from, when it is not simply a file's rows."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,9 @@ def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
         data = series_table(data, **shaping, **period, **reading)
     elif period:
         data = _in_period(data, SeriesOptions(**period, **reading))
-    return use(data, **options)
+    rules = use(data, **options)
+    made = {"prepared": shaping} if shaping else {}  # so that saved rules can be counted on a table made the same way
+    return replace(rules, run=replace(rules.run, settings={**rules.run.settings, **made, **period}))
 
 
 def _in_period(data: Any, options: SeriesOptions) -> pd.DataFrame:
