@@ -89,7 +89,7 @@ def _permissions(
         in_use[members] = is_target[members]
         in_use[leader] = True
     used = np.flatnonzero(in_use)
-    computed = computed_groups(table, [attributes[i] for i in used], comparable[np.ix_(used, used)])
+    computed = computed_groups(table, [attributes[int(i)] for i in used], comparable[np.ix_(used, used)])
     formulas = [frozenset(used[members].tolist()) for members in computed]
 
     pairs = roles.may_follow[:, None] & roles.may_lead[None, :] & ~np.eye(len(attributes), dtype=bool)
