@@ -34,7 +34,7 @@ def backtest(flow: pd.Series, every: int, **settings: object) -> pd.DataFrame:
     """Errors by horizon and method."""
     known, rows = len(flow) // 2, []
     base = em.CaseBase(flow[:known], **settings)
-    day_of_year, values = flow.index.dayofyear.to_numpy(), flow.to_numpy()
+    day_of_year, values = flow.index.day_of_year.to_numpy(), flow.to_numpy()
     for origin in range(known + every, len(flow) - max(HORIZONS), every):
         base.retain(flow[known:origin])
         known, table = origin, base.forecast(max(HORIZONS)).table
@@ -45,7 +45,7 @@ def backtest(flow: pd.Series, every: int, **settings: object) -> pd.DataFrame:
             forecasts = {
                 "cases": step["value"],
                 "persistence": values[origin - 1],
-                "day-of-year median": np.median(values[:origin][day_of_year[:origin] == step["time"].dayofyear]),
+                "day-of-year median": np.median(values[:origin][day_of_year[:origin] == step["time"].day_of_year]),
             }
             for method, value in forecasts.items():
                 inside = step["low"] <= actual <= step["high"] if method == "cases" else np.nan

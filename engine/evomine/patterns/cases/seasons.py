@@ -45,7 +45,7 @@ def following(times: pd.Index, step: float, count: int) -> pd.Index:
     """The next times: by the calendar if the last ones keep to it, such as months or working days."""
     if not isinstance(times, pd.DatetimeIndex):
         return pd.Index(times[-1] + np.arange(1, count + 1) * (int(step) if step.is_integer() else step))
-    rule = (pd.infer_freq(times[-30:]) or _calendar_step(times[-30:], step)) if len(times) > 2 else None
+    rule = _calendar_step(times[-30:], step) if len(times) > 2 else None
     try:
         return pd.date_range(times[-1], periods=count + 1, freq=rule or pd.Timedelta(seconds=step))[1:]
     except (OverflowError, ValueError):
@@ -53,10 +53,11 @@ def following(times: pd.Index, step: float, count: int) -> pd.Index:
 
 
 def _calendar_step(times: pd.DatetimeIndex, step: float) -> pd.DateOffset | None:
-    """Months or working days, in spite of a missing month or a holiday."""
+    """Months, working days or days, in spite of a missing month, a holiday or a change of the clocks."""
     if (months := round(12 * step / SECONDS["year"])) and step >= 28 * SECONDS["day"]:
         if (times.day == times.days_in_month).all():
             return pd.offsets.MonthEnd(months)
         return pd.DateOffset(months=months) if times.day.nunique() == 1 else None
-    is_working = step == SECONDS["day"] and len(times) >= 10 and times.dayofweek.max() < 5
-    return pd.offsets.BusinessDay() if is_working else None
+    is_working = step == SECONDS["day"] and len(times) >= 10 and times.day_of_week.max() < 5
+    days, rest = divmod(step, SECONDS["day"])
+    return pd.offsets.BusinessDay() if is_working else None if rest else pd.DateOffset(days=int(days))
