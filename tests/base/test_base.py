@@ -7,6 +7,7 @@ import evomine as em
 from evomine.base import progress
 from evomine.base.buckets import bucket
 from evomine.base.saving import atomic_path
+from evomine.base.threads import in_threads
 
 
 def test_buckets_are_few_and_tight():
@@ -51,3 +52,10 @@ assert before[1:] == after[1:]
 assert all(after[0][name] == value for name, value in before[0].items())
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_jobs_that_start_jobs_do_not_block_the_pool():
+    def outer():
+        return sum(in_threads([lambda: 1] * 3, 2))
+
+    assert list(in_threads([outer] * 6, 2)) == [3] * 6

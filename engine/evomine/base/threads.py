@@ -1,10 +1,12 @@
 """Keeps every core, or a GPU, busy with compiled calls."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -37,13 +39,13 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
     """The jobs' results, in order. Only a few jobs are taken up ahead of the one being waited for."""
     waiting = iter(jobs)
     opening = list(islice(waiting, 2))
-    if workers == 1 or len(opening) < 2:
+    if workers == 1 or _confined.get() or len(opening) < 2:
         yield from (job() for job in chain(opening, waiting))
         return
-    pool, device = ThreadPoolExecutor(workers), jax.config.jax_default_device  # type: ignore[attr-defined]
+    pool, device = _pool(workers, os.getpid()), jax.config.jax_default_device  # type: ignore[attr-defined]
 
     def as_in_this_thread(job: Callable[[], T]) -> T:
-        with jax.default_device(device):
+        with jax.default_device(device), one_thread():  # a job that waited for the pool could block it
             return job()
 
     running: deque[Future[T]] = deque()
@@ -55,4 +57,10 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in running if not future.cancel()])
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Kept, because a new thread's first calls to JAX are slow. A forked process has lost its parent's threads."""
+    return ThreadPoolExecutor(workers, "evomine")
