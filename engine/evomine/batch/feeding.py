@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from evomine.batch.stations import Cluster, Local, Station
@@ -19,6 +20,12 @@ def outcomes_of(tasks: Iterator[Task], count: int, places: Local | Cluster) -> G
     finished: queue.Queue[list[Outcome] | BaseException] = queue.Queue(_MOST_TASKS)
     taking, stopped, threads = threading.Lock(), threading.Event(), list[threading.Thread]()
 
+    def hand_back(news: list[Outcome] | BaseException) -> None:
+        while not stopped.is_set():
+            with suppress(queue.Full):
+                return finished.put(news, timeout=_SECONDS_TO_REVIEW)
+        return None
+
     def feed(station: Station) -> None:
         size = least = places.least_tasks
         try:
@@ -28,11 +35,11 @@ def outcomes_of(tasks: Iterator[Task], count: int, places: Local | Cluster) -> G
                 if not handful:
                     return
                 started = time.monotonic()
-                finished.put(station(handful))
+                hand_back(station(handful))
                 affordable = size * _SECONDS_A_HANDFUL / max(time.monotonic() - started, 1e-3)
                 size = least * max(1, int(min(affordable, 4 * size, _MOST_TASKS)) // least)
         except BaseException as error:
-            finished.put(error)
+            hand_back(error)
 
     review, quickest = 0.0, float("inf")
     try:
@@ -41,7 +48,8 @@ def outcomes_of(tasks: Iterator[Task], count: int, places: Local | Cluster) -> G
                 # The quickest job so far, since the others may have waited for a compilation.
                 seconds_left = count * quickest if quickest < float("inf") else 0.0
                 for station in places.more(len(threads), seconds_left):
-                    threads.append(threading.Thread(target=feed, args=(station,), daemon=True))
+                    # Not a daemon: XLA aborts a process that exits in the middle of a call.
+                    threads.append(threading.Thread(target=feed, args=(station,)))
                     threads[-1].start()
                 review = time.monotonic() + _SECONDS_TO_REVIEW
             try:
