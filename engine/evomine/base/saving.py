@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or untouched."""
 
+import hashlib
 import os
 import re
 import uuid
@@ -34,6 +35,11 @@ def check_destination(out: Path | None, suffixes: Sequence[str], inputs: Iterabl
     if out.suffix.lower() not in suffixes:
         raise InputError(f"--out must end in {', '.join(suffixes)}; got {out}")
     check_writable(out)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def remove_unfinished(folder: Path) -> None:

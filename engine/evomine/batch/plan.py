@@ -16,7 +16,7 @@ from evomine.base.errors import InputError, check_choice, check_profile, check_s
 from evomine.base.version import __version__
 from evomine.batch.methods import METHODS
 from evomine.batch.sources import Source, digest_of, find_sources
-from evomine.data.options import Reading, SeriesOptions, as_list, listed
+from evomine.data.options import Reading, SeriesOptions, among, as_list, listed
 
 MAX_JOBS = 10_000_000
 # The command line's names for repeated options, and the other name of the seed.
@@ -101,7 +101,7 @@ def _located(name: str, value: Any) -> Any:
 def _check_shared(settings: dict[str, Any]) -> None:
     check_seed(settings.get("seed", 0))
     check_profile(settings.get("profile", "default"))
-    SeriesOptions(**{field.name: settings[field.name] for field in fields(SeriesOptions) if field.name in settings})
+    SeriesOptions(**among(settings, SeriesOptions))
 
 
 def _check_size(jobs: int) -> None:

@@ -7,7 +7,6 @@ import pickle
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import fields
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +16,10 @@ import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from evomine.base.errors import InputError, collecting_notices, notify
+from evomine.base.saving import checksum
 from evomine.batch.methods import METHODS
 from evomine.data.ids import find_id_columns, first_rows_in_set, rows_by_id
-from evomine.data.options import SeriesOptions, as_list
+from evomine.data.options import SeriesOptions, among, as_list
 from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
 
@@ -56,8 +56,7 @@ def _digest(data: Any) -> str:
     if isinstance(data, Path):
         with suppress(OSError):
             if data.is_file():
-                with data.open("rb") as file:
-                    return hashlib.file_digest(file, "sha256").hexdigest()
+                return checksum(data)
         return "unreadable"
     try:
         return hashlib.sha256(pickle.dumps(_contents(data), protocol=4)).hexdigest()
@@ -138,7 +137,7 @@ def _paired(named: list[tuple[str, Any]]) -> list[tuple[str, tuple[Any, ...]]]:
 
 
 def _by_id(source: Source, settings: Mapping[str, Any]) -> list[Source]:
-    options = SeriesOptions(**{f.name: settings[f.name] for f in fields(SeriesOptions) if f.name in settings})
+    options = SeriesOptions(**among(settings, SeriesOptions))
     try:
         with collecting_notices() as notices:
             table = as_table(source.inputs[0], options)

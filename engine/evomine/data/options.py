@@ -1,7 +1,7 @@
 """The options for reading a file and for preparing a long series, shared by Python and the command line."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -68,6 +68,11 @@ def as_list(one_or_many: Any) -> list[Any]:
     if one_or_many is None:
         return []
     return [one_or_many] if isinstance(one_or_many, str) or not hasattr(one_or_many, "__iter__") else list(one_or_many)
+
+
+def among(options: Mapping[str, Any], kind: type[Reading]) -> dict[str, Any]:
+    """Those of a mixture of options that are fields of `kind`."""
+    return {field.name: options[field.name] for field in fields(kind) if field.name in options}
 
 
 def given(options: Reading) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """A page for one or more results: the findings, then the plots and tables, then what it takes to repeat them."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from evomine.base.saving import checksum
 from evomine.display.result import Result
 from evomine.report.page import write_page
 
@@ -35,6 +35,4 @@ def write_results_page(
 
 def _described(path: Path) -> dict[str, str]:
     """By name alone: a page gets passed on, and the folders of its author's machine are no one else's business."""
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"file": path.name, "bytes": f"{path.stat().st_size:,}", "SHA-256": digest}
+    return {"file": path.name, "bytes": f"{path.stat().st_size:,}", "SHA-256": checksum(path)}

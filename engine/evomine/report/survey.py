@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from evomine.base.devices import device_name, using
 from evomine.base.errors import InputError, check_profile, check_seed, collecting_notices, notify
 from evomine.base.saving import check_destination
 from evomine.data.long_series import LongSeries
-from evomine.data.options import Reading, SeriesOptions, given
+from evomine.data.options import Reading, SeriesOptions, among, given
 from evomine.data.series import all_series
 from evomine.data.tables import as_table
 from evomine.display.result import Result, Run
@@ -92,7 +92,7 @@ def write_report(
 
 def _sections(data: Any, chosen: SeriesOptions, engine: dict[str, Any]) -> list[Section]:
     table, options = as_table(data, chosen), given(chosen)
-    reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
+    reading = among(options, Reading)
     try:
         with collecting_notices() as notices:
             series = all_series(table, chosen)

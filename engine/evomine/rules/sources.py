@@ -1,13 +1,13 @@
 """The table that rules are mined from, when it is not simply a file's rows."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evomine.data.options import Reading, SeriesOptions
+from evomine.data.options import Reading, SeriesOptions, among
 from evomine.data.periods import in_period
 from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
@@ -23,7 +23,7 @@ def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
     shaping, period = (
         {name: options.pop(name) for name in group if name in options} for group in (_AS_SERIES, _PERIOD)
     )
-    reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
+    reading = among(options, Reading)
     if shaping.get("id") in ("none", ["none"]) and len(shaping) == 1:
         shaping = {}
     if shaping:
