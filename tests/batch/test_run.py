@@ -185,3 +185,11 @@ def test_bad_settings_are_refused_before_any_work(files, options, message):
     with pytest.raises(em.InputError, match=message):
         summaries(files(1), **options)
     assert not Path("out").exists()
+
+
+def test_a_folder_of_parquet_files_counts_by_its_contents(files):
+    Path("parts").mkdir()
+    for name in files(2):
+        pd.read_csv(name).to_parquet("parts/0.parquet")
+        assert counts(summaries({"all": "parts"})) == (1, 0, 0)
+    assert counts(summaries({"all": "parts"})) == (0, 0, 1)

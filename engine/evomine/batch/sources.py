@@ -57,6 +57,9 @@ def _digest(data: Any) -> str:
         with suppress(OSError):
             if data.is_file():
                 return checksum(data)
+            if data.is_dir():  # of Parquet files, whose paths may hold values too
+                parts = sorted(path for path in data.rglob("*") if path.is_file())
+                return _digest([f"{path.relative_to(data)} {checksum(path)}" for path in parts])
         return "unreadable"
     try:
         return hashlib.sha256(pickle.dumps(_contents(data), protocol=4)).hexdigest()
