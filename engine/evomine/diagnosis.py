@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 import evomine as em
-from evomine.base.devices import core_count, device_name, machine_memory, using
+from evomine.base.devices import device_name, using
+from evomine.base.machine import core_count, machine_memory
 from evomine.display.result import Result, Run
 
 if TYPE_CHECKING:

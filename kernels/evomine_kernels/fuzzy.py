@@ -1,150 +1,257 @@
 """The quality of sentences "Q R trends are S", a population at a time."""
 
 from collections.abc import Callable
-from functools import partial, reduce
-from math import prod
+from functools import cache, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
-from jax.typing import ArrayLike
-from jaxtyping import Array, Float, Int
+from jaxtyping import Float, Int
 
-from evomine_kernels.platform import by_platform
+from evomine_kernels.arrays import AnyArray, matmul, namespace, take, take_rows
 
 T_NORMS = ("min", "product", "lukasiewicz")
 NO_LABEL = -1
+# How many memberships are worked on at once: what stays in a CPU's cache, and what keeps a GPU busy.
+_CPU_FLOATS = 2**15
+_HOST_FLOATS = 2**20
+_ACCELERATOR_FLOATS = 2**26
+_HOST_ROWS = 2**13
 
 
 class Sentences(NamedTuple):
     """Indices of a quantifier and of the labels joined by "and" on each side, padded with -1."""
 
-    quantifier: Int[Array, " sentences"]
-    qualifier: Int[Array, "sentences qualifier_labels"]
-    summariser: Int[Array, "sentences summariser_labels"]
+    quantifier: Int[AnyArray, "*series sentences"]
+    qualifier: Int[AnyArray, "*series sentences qualifier_labels"]
+    summariser: Int[AnyArray, "*series sentences summariser_labels"]
 
 
 class SummaryMeasures(NamedTuple):
-    truth: Float[Array, " sentences"]
-    imprecision: Float[Array, " sentences"]
-    covering: Float[Array, " sentences"]
-    appropriateness: Float[Array, " sentences"]
+    truth: Float[AnyArray, "*series sentences"]
+    imprecision: Float[AnyArray, "*series sentences"]
+    covering: Float[AnyArray, "*series sentences"]
+    appropriateness: Float[AnyArray, "*series sentences"]
 
 
 class SummarySums(NamedTuple):
-    """Weighted sums over the trends, with q and s their memberships in each side. Sums of tiles of trends add up."""
+    """Weighted sums over the trends, with q and s their memberships in each side."""
 
-    agreeing: Float[Array, " sentences"]  # q ∧ s
-    qualified: Float[Array, " sentences"]  # q
-    covered: Float[Array, " sentences"]  # q > 0 and s > 0
-    touched: Float[Array, " sentences"]  # q > 0
-
-
-def trapezoid(x: ArrayLike, corners: ArrayLike, *, xp: ModuleType = jnp) -> Any:
-    """Membership that rises from a to b and falls from c to d, with (a, b, c, d) on the last axis of `corners`.
-
-    Infinite corners make a shoulder. Pass NumPy as `xp` to stay on the host.
-    """
-    points, shape = xp.asarray(x), xp.asarray(corners)
-    rank = max(points.ndim, shape.ndim - 1)
-    points, a, b, c, d = (
-        part.reshape((1,) * (rank - part.ndim) + part.shape) for part in (points, *(shape[..., k] for k in range(4)))
-    )
-
-    def ramp(x: Array, foot: Array, top: Array) -> Array:
-        sloped = xp.isfinite(foot) & (foot < top)
-        start, end = xp.where(sloped, foot, 0), xp.where(sloped, top, 1)
-        return xp.where(x >= top, 1, xp.where(sloped, xp.maximum(x - start, 0) / (end - start), x > foot))
-
-    return xp.where(xp.isnan(points), xp.nan, xp.minimum(ramp(points, a, b), ramp(-points, -d, -c)))
+    agreeing: Float[AnyArray, "series sentences"]  # q ∧ s
+    qualified: Float[AnyArray, "series sentences"]  # q
+    covered: Float[AnyArray, "series sentences"]  # q > 0 and s > 0
+    touched: Float[AnyArray, "series sentences"]  # q > 0
 
 
-def conjunction(a: Any, b: Any, t_norm: str, xp: ModuleType = jnp) -> Any:
-    if t_norm not in T_NORMS:
-        raise ValueError(f"t_norm must be one of {', '.join(T_NORMS)}, got {t_norm!r}")
-    if t_norm == "lukasiewicz":  # written so that a membership of 1 leaves the other exactly as it is
-        return xp.maximum(xp.minimum(a, b) - (1 - xp.maximum(a, b)), 0)
-    return xp.minimum(a, b) if t_norm == "min" else a * b
-
-
-def summary_sums(
-    qualifier: Int[Array, "sentences qualifier_labels"],
-    summariser: Int[Array, "sentences summariser_labels"],
-    memberships: Float[Array, "labels trends"],
-    weights: Float[Array, " trends"],
-    t_norm: str = "min",
-) -> SummarySums:
-    both = partial(conjunction, t_norm=t_norm)
-    # Index -1 finds this extra label, which every trend has in full.
-    degrees = jnp.concatenate([memberships, jnp.ones_like(memberships[:1])])
-
-    def total(term: Callable[..., Array], *sides: Array) -> Array:
-        """Σ weight × term(each side's membership) for each sentence. A pass for each sum is what XLA fuses best."""
-
-        def one(labels: tuple[Array, ...]) -> Array:
-            joined = (
-                reduce(both, (degrees[label] for label in side)) if len(side) else degrees[NO_LABEL] for side in labels
-            )
-            return jnp.dot(term(*joined).astype(weights.dtype), weights, precision=lax.Precision.HIGHEST)
-
-        def in_batches(floats: int) -> Array:
-            most = int(np.clip(floats // len(weights), 1, count := len(sides[0])))
-            # A remainder would be compiled as a second copy.
-            return lax.map(one, sides, batch_size=next((n for n in range(most, most // 2, -1) if count % n == 0), most))
-
-        return by_platform(cpu=partial(in_batches, 2**15), accelerator=partial(in_batches, 2**26))
-
-    def qualifier_total(term: Callable[[Array], Array]) -> Array:
-        if qualifier.shape[1] != 1:
-            return total(term, qualifier)
-        return total(term, jnp.arange(len(degrees))[:, None])[qualifier[:, 0]]
-
-    return SummarySums(
-        total(both, qualifier, summariser),
-        qualifier_total(lambda q: q),
-        total(lambda q, s: jnp.minimum(q, s) > 0, qualifier, summariser),
-        qualifier_total(lambda q: q > 0),
-    )
-
-
-def label_prevalence(memberships: Any, weights: Any) -> Any:
-    """The share of the weight that has each label at all."""
-    return ((memberships > 0) * weights[None, :]).sum(axis=1) / weights.sum()
-
-
-def measures_from_sums(
-    sums: SummarySums, qualifier: Any, summariser: Any, prevalence: Any, widths: Any, xp: ModuleType = jnp
-) -> tuple[Any, Any, Any, Any]:
-    """The share Σ(q ∧ s) / Σq, of which a quantifier makes the truth, and the three measures that need none."""
-    labels = [*qualifier.T, *summariser.T]
-    widths, prevalence = xp.append(widths, 1), xp.append(prevalence, 1)
-    mean_width = prod(widths[label] for label in labels) ** (1 / sum(label != NO_LABEL for label in labels))
-    covering = xp.minimum(sums.covered / sums.touched, 1)
-    expected = prod(prevalence[label] for label in summariser.T)
-    return xp.minimum(sums.agreeing / sums.qualified, 1), 1 - mean_width, covering, xp.abs(expected - covering)
-
-
-@partial(jax.jit, static_argnames="t_norm")
 def summary_measures(
     sentences: Sentences,
-    memberships: Float[Array, "labels trends"],
-    widths: Float[Array, " labels"],
-    quantifiers: Float[Array, "quantifiers 4"],
+    memberships: Float[AnyArray, "*series labels trends"],
+    widths: Float[AnyArray, "*series labels"],
+    quantifiers: Float[AnyArray, "quantifiers 4"],
     *,
-    weights: Float[Array, " trends"] | None = None,
+    weights: Float[AnyArray, "*series trends"] | None = None,
     t_norm: str = "min",
+    xp: ModuleType | None = None,
 ) -> SummaryMeasures:
     """Truth, imprecision, covering and appropriateness. All but imprecision are NaN if no trend meets the qualifier.
 
-    `widths` is each label's support as a share of its attribute's range, and `quantifiers` holds trapezoids.
-    `weights` scales each trend's part in every sum: 0 for padding, or its duration. `t_norm` is "min", "product" or
-    "lukasiewicz".
+    Args:
+        sentences: The sentences, as indices.
+        memberships: Each trend's membership in each label. With a first axis of series, which all other arguments but
+            `quantifiers` then have too, a block of series is scored.
+        widths: Each label's support, as a share of its attribute's range.
+        quantifiers: The corners of each quantifier's trapezoid.
+        weights: Each trend's part in every sum: 0 for padding, or its duration. By default 1.
+        t_norm: The "and": "min", "product" or "lukasiewicz".
+        xp: NumPy, to run on the host with no compilation. By default JAX.
     """
-    weight = jnp.ones_like(memberships[0]) if weights is None else weights.astype(memberships.dtype)
-    sides = sentences.qualifier, sentences.summariser
-    sums = summary_sums(*sides, memberships, weight, t_norm)
-    share, *others = measures_from_sums(sums, *sides, label_prevalence(memberships, weight), widths)
-    return SummaryMeasures(trapezoid(share, quantifiers[sentences.quantifier]), *others)
+    measure = _measures if xp is np else _compiled_measures()
+    return measure(sentences, memberships, widths, quantifiers, weights, t_norm)
+
+
+def trapezoid(x: Any, corners: Any, *, xp: ModuleType | None = None) -> AnyArray:
+    """Membership that rises from a to b and falls from c to d. Infinite corners make a shoulder.
+
+    Args:
+        x: The values.
+        corners: (a, b, c, d) on the last axis. The other axes broadcast with `x`.
+        xp: NumPy, to stay on the host. By default JAX.
+    """
+    if xp is None:
+        import jax.numpy as jnp
+
+        xp = jnp
+    points = xp.asarray(x) * 1.0
+    shape = xp.asarray(corners) * 1.0
+    rank = max(points.ndim, shape.ndim - 1)
+    points = points[(None,) * (rank - points.ndim)]
+    shape = shape[(None,) * (rank + 1 - shape.ndim)]
+    a, b, c, d = (shape[..., corner] for corner in range(4))
+    points = xp.clip(points, xp.finfo(points.dtype).min, xp.finfo(points.dtype).max)
+    upright = xp.finfo(shape.dtype).tiny
+    with np.errstate(over="ignore", invalid="ignore"):
+        short = (b - points) / xp.where(a < b, b - a, upright)
+        beyond = (points - c) / xp.where(c < d, d - c, upright)
+    return 1 - xp.clip(xp.maximum(short, beyond), 0, 1)
+
+
+def conjunction(a: AnyArray, b: AnyArray, t_norm: str) -> AnyArray:
+    xp = namespace(a)
+    if t_norm == "min":
+        return xp.minimum(a, b)
+    if t_norm == "product":
+        return a * b
+    if t_norm == "lukasiewicz":  # written so that a membership of 1 leaves the other exactly as it is
+        return xp.maximum(xp.minimum(a, b) - (1 - xp.maximum(a, b)), 0)
+    raise ValueError(f"t_norm must be one of {', '.join(T_NORMS)}, got {t_norm!r}")
+
+
+def with_no_label(memberships: Float[AnyArray, "series labels rows"]) -> Float[AnyArray, "series labels+1 rows"]:
+    """With a last label that every row has in full, which is the one that NO_LABEL finds."""
+    xp = namespace(memberships)
+    return xp.concatenate([memberships, xp.ones_like(memberships[:, :1])], axis=1)
+
+
+def joined(
+    degrees: Float[AnyArray, "series labels+1 rows"], side: Int[AnyArray, "series sentences side"], t_norm: str
+) -> Float[AnyArray, "series sentences rows"]:
+    """Each row's membership in one side of each sentence."""
+    together = take_rows(degrees, side[..., 0])
+    for place in range(1, side.shape[-1]):
+        together = conjunction(together, take_rows(degrees, side[..., place]), t_norm)
+    return together
+
+
+def grid_sums(
+    qualifiers: Int[np.ndarray, "qualifiers side"],
+    summarisers: Int[np.ndarray, "summarisers side"],
+    degrees: Float[AnyArray, "series labels+1 rows"],
+    weights: Float[AnyArray, "series rows"],
+    t_norm: str,
+    *,
+    crisp: bool = False,
+    covered: bool = False,
+) -> Float[AnyArray, "series qualifiers summarisers"]:
+    """Σ weight × (q ∧ s) for every qualifier with every summariser, which joins each side only once.
+
+    If the qualifiers are `crisp`, every t-norm is a product, and so the sums are one matrix product. With `covered`,
+    any membership above 0 counts as 1.
+    """
+    xp = namespace(degrees)
+
+    def over(rows: slice) -> AnyArray:
+        q = joined(degrees[..., rows], qualifiers[None], t_norm)
+        s = joined(degrees[..., rows], summarisers[None], t_norm)
+        if covered:
+            q = (q > 0).astype(q.dtype)
+            s = (s > 0).astype(s.dtype)
+        if crisp or covered or t_norm == "product":
+            return matmul(q * weights[:, None, rows], s.swapaxes(1, 2))
+        if xp is not np:
+            return (conjunction(q[:, :, None], s[:, None], t_norm) * weights[:, None, None]).sum(axis=-1)
+        # NumPy fuses nothing, so it takes a qualifier at a time to stay in the cache.
+        sums = [conjunction(one[:, None], s, t_norm) @ weights[:, rows, None] for one in q.swapaxes(0, 1)]
+        return np.concatenate(sums, axis=2).swapaxes(1, 2)
+
+    if xp is not np:
+        return over(slice(None))
+    return sum(over(slice(first, first + _HOST_ROWS)) for first in range(0, degrees.shape[-1], _HOST_ROWS))
+
+
+def measures_from_sums(
+    sums: SummarySums,
+    sentences: Sentences,
+    degrees: Float[AnyArray, "series labels+1 rows"],
+    widths: Float[AnyArray, "series labels"],
+    quantifiers: Float[AnyArray, "quantifiers 4"],
+    weights: Float[AnyArray, "series rows"],
+) -> SummaryMeasures:
+    xp = namespace(degrees)
+    prevalence = _weighted_sum(degrees > 0, weights) / weights.sum(axis=1, keepdims=True)
+    widths = xp.concatenate([widths, xp.ones_like(widths[:, :1])], axis=1)
+
+    def product(table: AnyArray, labels: AnyArray) -> AnyArray:
+        flat = (labels % table.shape[1]).reshape(labels.shape[0], -1)
+        return take(table, flat).reshape(-1, *labels.shape[1:]).prod(axis=-1)
+
+    labels = xp.concatenate([sentences.qualifier, sentences.summariser], axis=-1)
+    mean_width = product(widths, labels) ** (1 / (labels != NO_LABEL).sum(axis=-1).astype(widths.dtype))
+    share = xp.minimum(sums.agreeing / sums.qualified, 1)
+    truth = trapezoid(share, xp.asarray(quantifiers)[sentences.quantifier], xp=xp)
+    covering = xp.minimum(sums.covered / sums.touched, 1)
+    return SummaryMeasures(truth, 1 - mean_width, covering, xp.abs(product(prevalence, sentences.summariser) - covering))
+
+
+@cache
+def _compiled_measures() -> Callable[..., SummaryMeasures]:
+    import jax
+
+    return jax.jit(_measures, static_argnames="t_norm")
+
+
+def _measures(
+    sentences: Sentences, memberships: AnyArray, widths: AnyArray, quantifiers: AnyArray, weights: Any, t_norm: str
+) -> SummaryMeasures:
+    xp = namespace(memberships)
+    weights = xp.ones_like(memberships[..., 0, :]) if weights is None else weights.astype(memberships.dtype)
+    if memberships.ndim == 2:
+        block = Sentences(*(part[None] for part in sentences))
+        measures = _measures(block, memberships[None], widths[None], quantifiers, weights[None], t_norm)
+        return SummaryMeasures(*(measure[0] for measure in measures))
+    if not sentences.qualifier.shape[-1]:
+        sentences = sentences._replace(qualifier=xp.full_like(sentences.summariser[..., :1], NO_LABEL))
+    degrees = with_no_label(memberships)
+    with np.errstate(invalid="ignore"):
+        sums = _listed_sums(sentences.qualifier, sentences.summariser, degrees, weights, t_norm)
+        return measures_from_sums(sums, sentences, degrees, widths, quantifiers, weights)
+
+
+def _listed_sums(
+    qualifier: AnyArray, summariser: AnyArray, degrees: AnyArray, weights: AnyArray, t_norm: str
+) -> SummarySums:
+    xp = namespace(degrees)
+
+    def total(term: Callable[..., AnyArray], *sides: AnyArray) -> AnyArray:
+        """A pass for each sum is what XLA fuses best."""
+
+        def of(sides: tuple[AnyArray, ...]) -> AnyArray:
+            return _weighted_sum(term(*(joined(degrees, side, t_norm) for side in sides)), weights)
+
+        return _in_batches(of, sides, degrees.shape[0] * degrees.shape[2])
+
+    def of_qualifier(term: Callable[[AnyArray], AnyArray]) -> AnyArray:
+        if qualifier.shape[-1] > 1:
+            return total(term, qualifier)
+        return take(_weighted_sum(term(degrees), weights), qualifier[..., 0] % degrees.shape[1])
+
+    return SummarySums(
+        total(partial(conjunction, t_norm=t_norm), qualifier, summariser),
+        of_qualifier(lambda q: q),
+        total(lambda q, s: xp.minimum(q, s) > 0, qualifier, summariser),
+        of_qualifier(lambda q: q > 0),
+    )
+
+
+def _weighted_sum(terms: AnyArray, weights: Float[AnyArray, "series rows"]) -> AnyArray:
+    return matmul(terms.astype(weights.dtype), weights[..., None])[..., 0]
+
+
+def _in_batches(function: Callable[[tuple], AnyArray], sides: tuple, floats_each: int) -> AnyArray:
+    """`function` of a few sentences at a time."""
+    count = sides[0].shape[1]
+    if isinstance(sides[0], np.ndarray):
+        step = max(_HOST_FLOATS // floats_each, 4)
+        batches = (tuple(side[:, first : first + step] for side in sides) for first in range(0, count, step))
+        return np.concatenate([function(batch) for batch in batches], axis=1)
+    from jax import lax
+
+    from evomine_kernels.platform import by_platform
+
+    def mapped(floats: int) -> AnyArray:
+        most = int(np.clip(floats // floats_each, 1, count))
+        # A remainder would be compiled as a second copy.
+        step = next((size for size in range(most, most // 2, -1) if count % size == 0), most)
+        first = tuple(side.swapaxes(0, 1)[:, :, None] for side in sides)
+        return lax.map(function, first, batch_size=step)[..., 0].T
+
+    return by_platform(cpu=partial(mapped, _CPU_FLOATS), accelerator=partial(mapped, _ACCELERATOR_FLOATS))

@@ -7,7 +7,7 @@ import numpy as np
 
 import evomine as em
 from benchmarks.case import Case, real_data
-from evomine.base.devices import core_count
+from evomine.base.machine import core_count
 
 Peers = dict[str, Callable[[], Any]]
 

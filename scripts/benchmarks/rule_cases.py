@@ -8,7 +8,7 @@ import pandas as pd
 
 import evomine as em
 from benchmarks.case import Case, real_data
-from evomine.base.devices import core_count
+from evomine.base.machine import core_count
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from reference.planted import planted_table

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import evomine as em
-from evomine.classify import batching, mixing, weights
+from evomine.classify import mixing, weights
 from evomine.classify.evaluation import evaluate
 from evomine.classify.sampling import deal_folds
 from evomine.classify.warps import OFFSETS
@@ -194,14 +194,6 @@ def test_a_large_set_is_tuned_on_a_part_and_stored_whole(monkeypatch):
     model = fit(TEST_X, TEST_Y)
     assert model.kneighbors(TEST_X)[1][:, 0].tolist() == list(range(200))
     assert model.score(X, Y) > 0.95
-
-
-@pytest.mark.parametrize("layout", ["cpu", "accelerator"])
-def test_a_batch_gives_each_member_its_own_result(monkeypatch, layout):
-    monkeypatch.setattr(batching, "by_platform", lambda **layouts: layouts[layout]())
-    members = [(np.float32(k), np.arange(3, dtype=np.float32)) for k in range(5)]
-    found = batching.in_batches(lambda stack: batching.each_member(lambda m: m[0] * m[1], stack), members, 2)
-    assert np.array(list(found)).tolist() == [[0, k, 2 * k] for k in range(5)]
 
 
 def test_a_sweep_equals_separate_fits():

@@ -3,8 +3,8 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
-from evomine.summaries.fronts import first_front, fronts_among, fronts_of
-from evomine.summaries.genomes import decode
+from evomine.summaries.solve.genomes import decode
+from evomine.summaries.tabulate.pareto import first_front, pareto_fronts
 from reference import scorers as slow
 
 MEASURES = ["truth", "imprecision", "covering", "appropriateness"]
@@ -18,7 +18,7 @@ def exact():
 
 
 def test_eight_bits_hold_54_sentences(exact):
-    quantifier, sides, valid = decode(np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) > 0, None, np)
+    quantifier, sides, valid = decode(np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) > 0, None)
     assert valid.sum() == len(np.unique(np.column_stack([quantifier, sides])[valid], axis=0)) == exact.space_size == 54
 
 
@@ -27,15 +27,16 @@ def test_the_papers_table_sorts_into_its_fronts():
         [0.944, 0.329, 0.473, 0.024], [0.939, 0.115, 0.701, 0.080], [0.873, 0.230, 0.686, 0.090],
         [0.753, 0.115, 0.812, 0.030], [0.837, 0.329, 0.445, 0.003], [0.7, 0.329, 0.454, 0.005],
     ]  # fmt: skip
-    assert fronts_of(np.array(table)).tolist() == [1, 1, 1, 1, 2, 2]
+    assert pareto_fronts(np.array([table]), np.ones((1, 6), bool))[0].tolist() == [1, 1, 1, 1, 2, 2]
 
 
 def test_fronts_with_ties_equal_their_twin(rng):
-    points = rng.integers(0, 4, (120, 4)) / 4
-    expected = np.asarray(slow.pareto_ranks(-points)) + 1
-    np.testing.assert_array_equal(fronts_of(points), expected)
-    np.testing.assert_array_equal(fronts_among(points, np.array([7, 3, 99])), expected[[7, 3, 99]])
-    assert sorted(first_front(points)) == np.flatnonzero(expected == 1).tolist()
+    points = rng.integers(0, 4, (3, 120, 4)) / 4
+    kept = rng.random((3, 120)) < np.array([[1], [0.5], [0.1]])
+    for own, mask, fronts, first in zip(points, kept, pareto_fronts(points, kept), first_front(points, kept), strict=True):
+        np.testing.assert_array_equal(fronts[mask], np.asarray(slow.pareto_ranks(-own[mask])) + 1)
+        np.testing.assert_array_equal(first, fronts == 1)
+        assert not fronts[~mask].any()
 
 
 def test_measures_and_fronts_equal_a_recount_from_the_segments(exact):

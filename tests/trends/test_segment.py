@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import evomine as em
-from evomine.trends import bottom_up
 from reference import sequences as slow
 from reference import trends as twins
 
@@ -79,13 +78,6 @@ def test_top_down_ends_within_tolerance_on_a_long_oscillation():
     trends = em.segment(values := np.sin(times / 5), method="top_down", max_error=0.5)
     assert all(slow.residual(times[t.start : t.end], values[t.start : t.end]) <= 0.5 for t in trends.itertuples())
     assert len(trends) < 1000
-
-
-def test_bottom_up_in_blocks_gives_the_same_trends(rng, monkeypatch):
-    values = rng.normal(size=5000).cumsum()
-    whole = em.segment(values)
-    monkeypatch.setattr(bottom_up, "_BLOCK", 100)
-    pd.testing.assert_frame_equal(em.segment(values), whole)
 
 
 @pytest.mark.parametrize(("measure", "recount"), [("range", np.ptp), ("variance", np.var), ("std", np.std)])

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral, Real
@@ -13,6 +13,19 @@ from typing import Any
 
 class InputError(ValueError):
     """The data or a setting cannot be used. The message names the cause."""
+
+
+class BadJobs(InputError):
+    """Some of many jobs cannot be done. A batch records their `reasons`, and goes on with the rest."""
+
+    reasons: dict[int, str]
+
+    @staticmethod
+    def of(jobs: Iterable[int], reasons: Iterable[str]) -> "BadJobs":
+        pairs = list(zip(jobs, reasons, strict=True))
+        error = BadJobs(pairs[0][1])
+        error.reasons = dict(reversed(pairs))  # so that a job keeps its first
+        return error
 
 
 class Notice(UserWarning):

@@ -1,18 +1,17 @@
-"""Keeps every core, or a GPU, busy with compiled calls."""
+"""Keeps every core, or a GPU, busy with calls that run outside Python's lock."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import jax
-
-from evomine.base.devices import core_count, usable_devices
+from evomine.base.devices import named_device, usable_devices
+from evomine.base.machine import core_count
 
 T = TypeVar("T")
 
@@ -42,10 +41,11 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
     if workers == 1 or _confined.get() or len(opening) < 2:
         yield from (job() for job in chain(opening, waiting))
         return
-    pool, device = _pool(workers, os.getpid()), jax.config.jax_default_device  # type: ignore[attr-defined]
+    pool = _pool(workers, os.getpid())
+    device = named_device()
 
     def as_in_this_thread(job: Callable[[], T]) -> T:
-        with jax.default_device(device), one_thread():  # a job that waited for the pool could block it
+        with on_device(device), one_thread():  # a job that waited for the pool could block it
             return job()
 
     running: deque[Future[T]] = deque()
@@ -58,6 +58,15 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
             yield running.popleft().result()
     finally:
         wait([future for future in running if not future.cancel()])
+
+
+def on_device(device: Any) -> AbstractContextManager:
+    """`jax.default_device`, which each thread has for itself. With no device, JAX is not imported."""
+    if device is None:
+        return nullcontext()
+    import jax
+
+    return jax.default_device(device)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Gradient descent with Optax on the smooth neighbour loss, for the frames' weights and the distances' shares."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +15,7 @@ from jaxtyping import Array, Float, Float64, Int
 from evomine.base.buckets import bucket
 from evomine.base.devices import ONE_CORE
 from evomine.base.programs import Program
-from evomine.classify.batching import batch_width, each_member, in_batches
+from evomine.base.threads import in_threads, worker_count
 from evomine_kernels.neighbour_loss import ABSENT, neighbour_error, neighbour_loss
 
 # Only a series' nearest few have a say in its loss, so the cost is linear in the number of series.
@@ -47,7 +48,7 @@ class Descent(NamedTuple):
 def descend(
     problems: Iterable[Problem], sizes: list[tuple[int, int]], steps: int, *, logarithms: bool
 ) -> list[Descent]:
-    """Solves problems of these numbers of terms and series as one batch."""
+    """Solves problems of these numbers of terms and series with one compiled program."""
     import optax
 
     width, count = np.max(sizes, axis=0).tolist()
@@ -60,17 +61,19 @@ def descend(
         kinship[tuple(map(slice, problem.kinship.shape))] = problem.kinship
         return Problem(terms, kinship, problem.penalty)
 
-    def run(stacked: Problem) -> tuple[np.ndarray, np.ndarray]:
-        zeros, on_device, chunks = np.zeros(stacked.terms.shape[:2], np.float32), jax.device_put(stacked), []
-        state = zeros, optax.ScaleByAdamState(np.zeros(len(zeros), np.int32), zeros, zeros)
+    def solve(problem: Problem) -> Descent:
+        zeros = np.zeros(shape[0], np.float32)
+        on_device = jax.device_put(padded(problem))
+        state = zeros, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros)
+        chunks = []
         for _ in range(steps // _STEPS_AT_ONCE + 1):
             state, rows = jax.device_get(_ADVANCE(state, on_device, np.int32(steps), logarithms))
             chunks.append(rows)
-        return np.exp(state[0].astype(float)), np.concatenate(chunks, axis=1)[:, : steps + 1].astype(float)
+        history = np.concatenate(chunks)[: steps + 1].astype(float)
+        return Descent(np.exp(state[0].astype(float)), pd.DataFrame(history, columns=_HISTORY))
 
-    members = batch_width(len(sizes), np.prod(shape) / MOST_TERMS)
-    solved = in_batches(run, map(padded, problems), members, threads=steps <= _MOST_STEPS_IN_A_THREAD)
-    return [Descent(factors, pd.DataFrame(rows, columns=_HISTORY)) for factors, rows in solved]
+    workers = worker_count() if steps <= _MOST_STEPS_IN_A_THREAD else 1
+    return list(in_threads((partial(solve, problem) for problem in problems), workers))
 
 
 def _advance(state: Any, problem: Problem, steps: ArrayLike, logarithms: bool) -> tuple[Any, Array]:
@@ -95,8 +98,4 @@ def _advance(state: Any, problem: Problem, steps: ArrayLike, logarithms: bool) -
     return lax.scan(step, state, length=_STEPS_AT_ONCE)
 
 
-def _advance_all(states: Any, problems: Problem, steps: ArrayLike, logarithms: bool) -> tuple[Any, Array]:
-    return each_member(lambda member: _advance(member[0], member[1], steps, logarithms), (states, problems))
-
-
-_ADVANCE = Program(_advance_all, ONE_CORE)
+_ADVANCE = Program(_advance, ONE_CORE)

@@ -1,6 +1,7 @@
 """`em.WPAAClassifier`."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,7 +18,7 @@ from evomine.classify.fitting import Task, fit_models, leave_one_out
 from evomine.classify.frames import Means, Samples
 from evomine.classify.inputs import Layout, check_labels, check_series, encode_labels
 from evomine.classify.model import Model
-from evomine.classify.settings import Settings
+from evomine.classify.settings import PRODUCTS_A_SECOND, Settings
 from evomine.classify.sweep import cross_validation, held_out, sweep
 from evomine.classify.warps import DISTANCES
 from evomine.display.result import Run, plain
@@ -76,7 +77,7 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         layout = Layout.of(series, settings.normalize)
         samples = layout.samples(series)
         self._check_columns(X, reset=True)
-        with using(self.device):
+        with using(self.device, settings.gpu_saving(samples.shape)):
             (fit,) = fit_models([Task(samples, classes, settings.ratio, seed)], settings, self.progress)
             run = Run(seed, device_name(), settings._asdict(), fit.evaluations)
         baseline = error_of(tally(leave_one_out(Model.paa(samples, classes, settings.ratio))))
@@ -87,13 +88,13 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         framed, model = self._framed(X), self.fitted_.model
         if not weighted:
             model = Model.plain(model.edges, model.means, model.classes)
-        with using(self.device):
+        with self.device_for(len(framed[1])):
             return self.classes_[model.classes[model.nearest(*framed, 1, self.progress).indices[:, 0]]]
 
     def kneighbors(self, X: Any, n_neighbors: int = 1, return_distance: bool = True) -> Any:
         """Distances and rows of the nearest training series, nearest first. The first gives `predict` its label."""
         framed, model = self._framed(X), self.fitted_.model
-        with using(self.device):
+        with self.device_for(len(framed[1])):
             found = model.nearest(
                 *framed, check_integer("n_neighbors", n_neighbors, 1, len(model.means)), self.progress
             )
@@ -120,12 +121,15 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         folds: int = 5,
         test: tuple[Any, Any] | None = None,
     ) -> pd.DataFrame:
-        """Errors for every ratio, seed and fold, fitted as one batch. With `test`, each fit has all of X instead."""
+        """Errors for every ratio, seed and fold. With `test`, each fit has all of X instead."""
         settings, seed = Settings.of(vars(self)), self._seed()
         splits = cross_validation(X, y, settings, folds, seed) if test is None else held_out(X, y, settings, test)
         chosen = [settings.ratio] if ratios is None else ratios, [seed] if seeds is None else seeds
-        with using(self.device):
-            return sweep(splits, *chosen, settings, self.progress)
+        return sweep(splits, *chosen, settings, self.device, self.progress)
+
+    def device_for(self, queries: int) -> AbstractContextManager:
+        """The device that the neighbours of so many series are sought on."""
+        return using(self.device, queries * self.fitted_.model.means.size / PRODUCTS_A_SECOND)
 
     def plot(self) -> "Figure":
         """The weights over the class means, and how the search converged."""

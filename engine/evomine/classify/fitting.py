@@ -34,7 +34,7 @@ class Fit(NamedTuple):
 
 
 def fit_models(tasks: list[Task], settings: Settings, progress: bool = False) -> list[Fit]:
-    """Each stage takes all tasks, and each task's choices of frames, as one batch."""
+    """Each stage takes all tasks, and each task's choices of frames, and shares them among the cores."""
     framings = [(place, model) for place, task in enumerate(tasks) for model in _framings(task, settings.combine)]
     owners, plain = np.array([place for place, _ in framings]), [model for _, model in framings]
     seeds = [tasks[place].seed for place in owners]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evomine.base.devices import device_name, using
+from evomine.base.devices import device_name
 from evomine.classify.estimator import WPAAClassifier
 from evomine.classify.inputs import label_texts
 from evomine.display.result import Result, Run
@@ -50,7 +50,7 @@ def predict_labels(model: WPAAClassifier, series: Any, labels: np.ndarray | None
     distances, rows = (found[:, 0] for found in model.kneighbors(series))
     guessed = model.classes_[model.fitted_.model.classes[rows]]
     table = pd.DataFrame({"series": np.arange(len(rows)), "label": guessed, "neighbour": rows, "distance": distances})
-    with using(model.device):
+    with model.device_for(len(rows)):
         run = replace(model.run_, device=device_name(), evaluations=0, version=Run.version)
     if labels is None:
         return Prediction(table, run, None)

@@ -1,5 +1,6 @@
 """A classifier's parameters, checked, with the profile's values filled in."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ from evomine.evolution.driver import MAX_GENERATIONS, MAX_POPULATION
 
 _OPTIMIZER_OF = {"default": "gradient", "paper": "cga"}
 _WARP = 0.12
+# On 10,000 series of 128, an H100 saved 1.35 s of 16 cores' time.
+_SECONDS_A_SAMPLE = 1.7e-5
+PRODUCTS_A_SECOND = 4e10  # of frames, on one core
 
 
 class Settings(NamedTuple):
@@ -49,3 +53,9 @@ class Settings(NamedTuple):
             _WARP * bool(combine) if warp is None else warp,
             check_normalize(given["normalize"]),
         )
+
+    def gpu_saving(self, shape: tuple[int, ...]) -> float:
+        """In seconds of one core, for a fit to samples of this shape."""
+        samples = math.prod(shape)
+        evaluations = 0 if self.optimizer == "gradient" else self.population * self.generations
+        return samples * _SECONDS_A_SAMPLE + evaluations * shape[0] * samples / self.ratio / PRODUCTS_A_SECOND

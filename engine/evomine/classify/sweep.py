@@ -1,4 +1,4 @@
-"""Errors over ratios, seeds and folds, whose fits run as one batch."""
+"""Errors over ratios, seeds and folds, whose fits share their compiled programs."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evomine.base.devices import using
 from evomine.base.errors import InputError, check_integer, check_seed
 from evomine.classify.fitting import Task, fit_models
 from evomine.classify.frames import Samples, frame_means
@@ -46,19 +47,20 @@ def held_out(X: Any, y: Any, settings: Settings, test: tuple[Any, Any]) -> list[
 
 
 def sweep(
-    splits: list[Split], ratios: Iterable[int], seeds: Iterable[int], settings: Settings, progress: bool
+    splits: list[Split], ratios: Iterable[int], seeds: Iterable[int], settings: Settings, device: str, progress: bool
 ) -> pd.DataFrame:
     ratios = [check_integer("ratio", ratio, 1, 2**31) for ratio in _several("ratios", ratios)]
     cells = list(product(ratios, map(check_seed, _several("seeds", seeds)), range(len(splits))))
     tasks = [Task(splits[fold].samples, splits[fold].classes, ratio, seed) for ratio, seed, fold in cells]
-    baselines = {
-        (ratio, fold): split.error(Model.paa(split.samples, split.classes, ratio))
-        for ratio, (fold, split) in product(ratios, enumerate(splits))
-    }
-    rows = [
-        (ratio, seed, fold, np.not_equal(*fit.guesses).mean(), splits[fold].error(fit.model), baselines[ratio, fold])
-        for (ratio, seed, fold), fit in zip(cells, fit_models(tasks, settings, progress), strict=True)
-    ]
+    with using(device, sum(settings.gpu_saving(task.samples.shape) for task in tasks)):
+        baselines = {
+            (ratio, fold): split.error(Model.paa(split.samples, split.classes, ratio))
+            for ratio, (fold, split) in product(ratios, enumerate(splits))
+        }
+        rows = [
+            (ratio, seed, fold, np.not_equal(*fit.guesses).mean(), splits[fold].error(fit.model), baselines[ratio, fold])
+            for (ratio, seed, fold), fit in zip(cells, fit_models(tasks, settings, progress), strict=True)
+        ]
     return pd.DataFrame(rows, columns=["ratio", "seed", "fold", "train_error", "test_error", "baseline_error"])
 
 

@@ -1,5 +1,6 @@
 """Finds the frames' weights, by evolution on the leave-one-out error or by descent on a smooth loss."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -10,7 +11,7 @@ from jaxtyping import Array, Float, Float64
 from evomine.base.buckets import bucket, pad_to
 from evomine.base.devices import ONE_CORE
 from evomine.base.programs import Program
-from evomine.classify.batching import batch_width, each_member, in_batches, members_a_call
+from evomine.base.threads import in_threads, worker_count
 from evomine.classify.descent import CANDIDATES, MOST_TERMS, Problem, descend
 from evomine.classify.model import Model
 from evomine.classify.nearest import nearest_points, usual_square
@@ -22,7 +23,7 @@ from evomine_kernels.wpaad import wpaad_loo_error, wpaad_margin_error
 _ALGORITHMS = {"cga": CGA(), "de": DE()}
 _PENALTY = 25.0
 _MOST_SERIES = 2048
-_PRODUCTS_A_CALL = 4e10
+_MOST_PRODUCTS_IN_A_THREAD = 4e10  # about a second, which Ctrl-C has to wait for
 
 
 class Search(NamedTuple):
@@ -78,25 +79,25 @@ def _evolve(plain: list[Model], seeds: list[int], settings: Settings, progress: 
 
     members = zip(map(padded, plain), np.array(seeds, np.uint32), strict=True)
     evaluations = settings.population * settings.generations * _ALGORITHMS[settings.optimizer].rounds
-    cost = evaluations * rows**2 / 2 * (genes + 16) / _PRODUCTS_A_CALL
-    if len(plain) == 1 or not members_a_call(cost):  # the driver then runs in chunks, between which Ctrl-C works
+    products = evaluations * rows**2 / 2 * (genes + 16)
+    if len(plain) == 1 or products > _MOST_PRODUCTS_IN_A_THREAD:  # the driver then runs in chunks
         return [_minimize(training, int(seed), *budget, progress) for training, seed in members]
-    return list(in_batches(lambda stacked: _MINIMIZE_ALL(stacked, *budget), members, batch_width(len(plain), cost)))
+
+    def search(training: _Training, seed: np.uint32) -> Outcome:
+        return jax.device_get(_MINIMIZE(training, np.asarray(seed), *budget))
+
+    return list(in_threads((partial(search, *member) for member in members), worker_count()))
 
 
 def _minimize(
-    training: _Training, seed: int | Array, optimizer: str, population: int, generations: int, progress: bool = False
+    training: _Training, seed: Any, optimizer: str, population: int, generations: int, progress: bool = False
 ) -> Outcome:
     fitness, space = jax.tree_util.Partial(_fitness, training), Box(0, 1, len(training.lengths))
     options: dict[str, Any] = {"population": population, "generations": generations, "progress": progress}
     return minimize(fitness, space, _ALGORITHMS[optimizer], seed=seed, batched=True, **options)
 
 
-def _minimize_all(stacked: Any, optimizer: str, population: int, generations: int) -> Outcome:
-    return each_member(lambda member: _minimize(member[0], member[1], optimizer, population, generations), stacked)
-
-
-_MINIMIZE_ALL = Program(_minimize_all, ONE_CORE)
+_MINIMIZE = Program(_minimize, ONE_CORE)
 
 
 def _fitness(training: _Training, weights: Float[Array, "population genes"]) -> Float[Array, " population"]:

@@ -1,13 +1,12 @@
 """The entry point: commands, notices and the exit status."""
 
-import os
-import re
 import sys
 import warnings
 from typing import Annotated, Any
 
 import typer
 
+from evomine.base.devices import owns_process
 from evomine.base.errors import InputError, Notice
 from evomine.base.version import __version__
 from evomine.cli import (
@@ -63,8 +62,6 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    if re.search(r"--device[ =]cpu", " ".join(arguments or sys.argv)):
-        os.environ.setdefault("JAX_PLATFORMS", "cpu")  # or JAX would claim most of a GPU's memory, and never use it
     running.arguments.set(sys.argv[1:] if arguments is None else arguments)
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
@@ -79,6 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
 def run_process() -> None:
     """`main`, as the owner of its process."""
     watch_for_ctrl_c()
+    owns_process.set(True)
     try:
         main()
     except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import pyarrow as pa
 from pandas.api import types
 
 from evomine.base.errors import InputError, notify
+from evomine.base.machine import core_count
+from evomine.base.threads import in_threads
 from evomine.data.cells import Cells
 from evomine.data.contents import Table
 from evomine.data.dates import SERIAL, are_serial_dates, from_serial
 from evomine.data.missing import blanked, is_sentinel, report
 from evomine.data.numbers import Words
 from evomine.data.options import Reading
-from evomine.data.parallel import in_order
 from evomine.data.words import Column, WordReader
 from evomine.data.zones import in_timezone
 
@@ -80,7 +82,8 @@ def _typed(
         ]
 
     na_numbers = reading.na_numbers
-    for position, (name, clean) in enumerate(in_order(attempt, list(columns), is_large=sum(sizes) > _LARGE)):
+    attempts = in_threads([partial(attempt, name) for name in columns], core_count() if sum(sizes) > _LARGE else 1)
+    for position, (name, clean) in enumerate(attempts):
         column = reader.read(str(name), columns[name]) if clean is None else clean
         if isinstance(column, np.ndarray):
             coded = np.isinf(column) | np.isin(column, na_numbers) if na_numbers else np.isinf(column)

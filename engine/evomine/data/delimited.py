@@ -3,18 +3,20 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from evomine.base.errors import InputError, notify
+from evomine.base.machine import core_count
+from evomine.base.threads import in_threads
 from evomine.data.cells import Cells, Heading, tidied
 from evomine.data.files import MAX_CELLS, check_cells
 from evomine.data.layout import NO_DELIMITER, SPACES, Layout, find_layout
 from evomine.data.numbers import Words
 from evomine.data.options import Reading
-from evomine.data.parallel import in_order
 
 _PIECE = 2**20
 _BLOCK_CELLS = 2**20
@@ -54,7 +56,8 @@ def _split(text: str, start: int, end: int, layout: Layout, most: int | None) ->
 
     size = min(max(_PIECE, layout.width * _PIECE // 256), 16 * _PIECE)
     blocks, line = [], layout.first_line
-    for span, block in in_order(attempt, _spans(text, start, end, size), is_large=end - start > size):
+    attempts = (partial(attempt, span) for span in _spans(text, start, end, size))
+    for span, block in in_threads(attempts, core_count()):
         if block is not None:
             blocks.append(block)
         elif layout.delimiter == NO_DELIMITER:  # prose has quotes that are not a CSV's

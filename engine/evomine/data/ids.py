@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Int, Shaped
 
 from evomine.base.errors import notify
 from evomine.data.columns import number_columns
@@ -18,6 +19,12 @@ _ID_NAME = re.compile(rf"(?:{_SOURCES})[ _]?name|{_SOURCES}|(?P<numeric>(?:{_SOU
 _FEWEST_SAMPLES = 3
 
 Codes = Int[np.ndarray, " rows"]
+
+
+class Groups(NamedTuple):
+    names: Shaped[np.ndarray, " ids"]
+    sizes: Int[np.ndarray, " ids"]
+    rows: Int[np.ndarray, " rows"]  # the first id's, then the second's, and so on
 
 
 def find_id_columns(frame: pd.DataFrame, times: pd.Index | None, options: SeriesOptions) -> list[Hashable]:
@@ -39,22 +46,35 @@ def find_id_columns(frame: pd.DataFrame, times: pd.Index | None, options: Series
     return found
 
 
-def rows_by_id(frame: pd.DataFrame, ids: list[Hashable], kept: np.ndarray) -> list[tuple[str, np.ndarray]]:
-    """Each series' name and those of its rows that are kept, in the order in which the series first appear."""
+def group_rows(frame: pd.DataFrame, ids: list[Hashable], kept: np.ndarray) -> Groups:
+    """The rows that are kept, by id. Ids are in the order in which they first appear."""
     rows = np.flatnonzero(kept)
     if not ids:
-        return [("", rows)]
+        return Groups(np.array([""], object), np.array([len(rows)]), rows)
     codes = _codes(frame[ids[0]])
     for name in ids[1:]:
         codes = _paired(codes, _codes(frame[name]))
     codes = codes[rows]
     if (codes[1:] < codes[:-1]).any():
         order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
-        rows, codes = rows[order], codes[order]
-    starts = np.flatnonzero(codes[1:] != codes[:-1]) + 1
-    firsts = frame[ids].iloc[rows[np.append(0, starts)]]
-    names = [", ".join(map(_spelled, values)) for values in firsts.itertuples(index=False, name=None)]
-    return list(zip(names, np.split(rows, starts), strict=True))
+        rows = rows[order]
+        codes = codes[order]
+    starts = np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
+    return Groups(id_names(frame[ids].iloc[rows[starts]]), np.diff(starts, append=len(rows)), rows)
+
+
+def rows_by_id(frame: pd.DataFrame, ids: list[Hashable], kept: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    """Each id's name, and those of its rows that are kept."""
+    groups = group_rows(frame, ids, kept)
+    return list(zip(groups.names, np.split(groups.rows, groups.sizes.cumsum()[:-1]), strict=True))
+
+
+def id_names(ids: pd.DataFrame) -> Shaped[np.ndarray, " rows"]:
+    """Each row of the id columns, as text."""
+    names, *others = (_spelled(column) for _, column in ids.items())
+    for other in others:
+        names = names + ", " + other
+    return names
 
 
 def first_rows_in_set(frame: pd.DataFrame, ids: list[Hashable]) -> Int[np.ndarray, " rows"]:
@@ -70,10 +90,14 @@ def _is_of_a_set(column: pd.Series) -> bool:
     return is_declared and column.cat.codes.is_monotonic_increasing
 
 
-def _spelled(value: object) -> str:
-    if pd.isna(value):
-        return "blank"
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+def _spelled(column: pd.Series) -> Shaped[np.ndarray, " rows"]:
+    words = np.array(list(map(str, column.tolist())), object)
+    values = np.asarray(column)
+    if values.dtype.kind == "f":
+        whole = np.isfinite(values) & (values == np.floor(values))
+        words[whole] = list(map(str, map(int, values[whole].tolist())))
+    words[column.isna().to_numpy()] = "blank"
+    return words
 
 
 def _is_whole(column: pd.Series) -> bool:

@@ -82,5 +82,6 @@ def given(options: Reading) -> dict[str, Any]:
 
 
 def listed(names: Any, most: int = 12) -> str:
-    shown = [repr(str(name)) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+    names = list(names)
+    shown = ", ".join(repr(str(name)) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

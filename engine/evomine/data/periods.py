@@ -1,25 +1,19 @@
 """Keeps a period of a series, and averages it over periods."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float64, Int
+from jaxtyping import Bool
 
+from evomine.base.blocks import groups_of, ranges
 from evomine.base.errors import InputError, check_number, notify
+from evomine.data.many_series import ManySeries, State
 from evomine.data.options import SeriesOptions
 from evomine.data.zones import moments_of
 
 _MAX_BINS = 50_000_000
-
-
-class Samples(NamedTuple):
-    """In time order."""
-
-    values: Float64[np.ndarray, " samples"]
-    times: pd.Index
-    first_row: Int[np.ndarray, " samples"]
-    last_row: Int[np.ndarray, " samples"]
 
 
 def in_period(times: pd.Index, options: SeriesOptions) -> Bool[np.ndarray, " rows"]:
@@ -53,25 +47,50 @@ def _within(times: pd.Index, bound: Any, *, is_start: bool) -> Bool[np.ndarray, 
         raise InputError(f"the period's {'start' if is_start else 'end'} must be {example}; got {bound!r}") from None
 
 
-def resampled(samples: Samples, size: str | float) -> Samples:
-    if not isinstance(samples.times, pd.DatetimeIndex):
+def resampled(series: ManySeries, size: str | float) -> ManySeries:
+    """Each series averaged over periods of `size`."""
+    if not isinstance(series.times, pd.DatetimeIndex):
         is_written = str(size).replace(".", "", 1).isdecimal()
         width = check_number("resample", float(size) if is_written else size, 0, above=True)
-        return averaged(samples._replace(times=samples.times // width * width))
-    counts = pd.Series(0, samples.times).resample(_offset(samples.times, size)).size()
-    return averaged(samples._replace(times=counts.index.repeat(counts.to_numpy())))
+        return averaged(replace(series, times=series.times // width * width))
+    periods = np.empty_like(series.moments)
+    # pandas counts periods from the first midnight, so the series that begin on one day can be done together.
+    first_days = series.times[series.starts].tz_localize(None).normalize().asi8
+    for members in groups_of(first_days):
+        samples = ranges(series.starts[members], series.sizes[members])
+        places, times = pd.factorize(series.times[samples], sort=True)
+        counts = pd.Series(0, times).resample(_offset(times, size)).size()
+        periods[samples] = moments_of(counts.index).repeat(counts.to_numpy())[places]
+    labels = pd.DatetimeIndex(periods, name=series.times.name)
+    zone = series.times.tz
+    return averaged(replace(series, times=labels if zone is None else labels.tz_localize("UTC").tz_convert(zone)))
 
 
-def averaged(samples: Samples) -> Samples:
-    """One sample for each distinct time."""
-    moments = moments_of(samples.times)
-    starts = np.flatnonzero(np.append(True, moments[1:] != moments[:-1]))
-    counts = np.diff(starts, append=len(moments))
+def averaged(series: ManySeries) -> ManySeries:
+    """With one sample for each distinct time of a series."""
+    opens = np.append(True, series.moments[1:] != series.moments[:-1])
+    opens[series.starts] = True
+    if opens.all():
+        return series
+    starts = np.flatnonzero(opens)
+    counts = np.diff(starts, append=len(opens))
     # Summing departures from the first keeps equal values exactly equal.
-    firsts = samples.values[starts]
-    means = firsts + np.add.reduceat((samples.values - firsts.repeat(counts)) / counts.repeat(counts), starts)
-    rows = np.minimum.reduceat(samples.first_row, starts), np.maximum.reduceat(samples.last_row, starts)
-    return Samples(means, samples.times[starts], *rows)
+    firsts = series.values[starts]
+    means = firsts + np.add.reduceat((series.values - firsts.repeat(counts)) / counts.repeat(counts), starts)
+
+    def mean_state(state: State) -> State:
+        sums = np.add.reduceat(state.shares, starts, axis=1, dtype=np.float32)
+        return State(state.words, sums / counts.astype(np.float32))
+
+    return replace(
+        series,
+        sizes=np.add.reduceat(opens, series.starts, dtype=int),
+        values=means,
+        times=series.times[starts],
+        first_row=np.minimum.reduceat(series.first_row, starts),
+        last_row=np.maximum.reduceat(series.last_row, starts),
+        states={name: mean_state(state) for name, state in series.states.items()},
+    )
 
 
 def _offset(times: pd.DatetimeIndex, size: str | float) -> pd.DateOffset:

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Container, Hashable
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +12,21 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.columns import is_number, number_columns
-from evomine.data.ids import find_id_columns, first_rows_in_set, rows_by_id
-from evomine.data.long_series import SKEW_NOTICE, LongSeries
+from evomine.data.columns import is_date, is_number, number_columns
+from evomine.data.ids import find_id_columns, first_rows_in_set, group_rows
+from evomine.data.long_series import LongSeries
 from evomine.data.lookup import find_column, matching_columns, why_uninformative
+from evomine.data.many_series import ManySeries, Remarks
 from evomine.data.options import SeriesOptions, as_list, listed
-from evomine.data.periods import Samples, averaged, in_period, resampled
+from evomine.data.periods import in_period
+from evomine.data.splitting import split_series, state_values
 from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
 from evomine.data.zones import moments_of
 
-_NAMED_IN_FULL = 3
-_LARGEST = 1e307  # differences of larger values overflow
+NO_VALUES = "there are no values to analyse"
+MOST_STATE_WORDS = 6
+_MOST_STATE_COLUMNS = 16
 
 
 def read_series(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -38,36 +43,48 @@ def read_series(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 
 def all_series(data: Any, options: SeriesOptions) -> list[LongSeries]:
     """One for each numeric column, and for each value of an id column."""
+    many = many_series(data, options).transformed(options.transform)
+    found = list(many)
+    gaps = np.array([len(series.run_edges) - 2 for series in found])
+    breaks = np.array([series.axis.breaks[0, 0] for series in found])
+    Remarks.of(many, gaps, breaks, options.transform).tell(many.names)
+    return found
+
+
+def many_series(data: Any, options: SeriesOptions, *, with_states: bool = False) -> ManySeries:
+    """Every series of the data, on a plain scale. States are its other columns of two numbers or of a few words."""
     frame, times = split_time(as_table(data, options), options)
     ids = find_id_columns(frame, times, options)
-    unit = (
-        "rows" if times is None else "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
-    )
     origins = first_rows_in_set(frame, ids)
+    unit = time_unit(times)
     times = (pd.Index(np.arange(len(frame)) - origins) if times is None else times).rename("time")
-    groups = rows_by_id(frame, ids, in_period(times, options))
-    found, repeats = [], {}
-    for column, chosen in _chosen(frame.drop(columns=ids) if ids else frame, groups, options).items():
-        values = frame[column].to_numpy(float)
-        if (np.abs(values) > _LARGEST).any():
-            raise InputError(
-                f"column {column!r} has values beyond ±{_LARGEST:g}; if they mean missing, pass them to --na"
-            )
-        stem = "series" if frame.shape[1] == 1 and column == 0 else str(column)
-        for label, rows in chosen:
-            if len(rows := in_time_order(rows[~np.isnan(values[rows])], times)):
-                name = f"{stem} [{label}]" if ids else stem
-                samples = Samples(values[rows], times.take(rows), rows, rows)
-                if options.resample is not None:
-                    samples = resampled(samples, options.resample)
-                elif count := int((np.diff(moments_of(samples.times)).astype(float) == 0).sum()):
-                    samples, repeats[name] = averaged(samples), count
-                series = LongSeries(name, *samples, unit, origin=int(origins[rows[0]]))
-                found.append(series.transformed(options.transform, quietly=True))
-    if not found:
-        raise InputError("there are no values to analyse")
-    _tell_what_was_done(found, repeats, options)
-    return found
+    groups = group_rows(frame, ids, in_period(times, options))
+    measured = frame.drop(columns=ids) if ids else frame
+    chosen = _chosen(measured, groups.names, options)
+    states = state_columns(measured, chosen) if with_states else {}
+    found = split_series(frame, times, unit, groups, chosen, states, options.resample)
+    if not len(found):
+        raise InputError(NO_VALUES)
+    names = found.columns + " [" + groups.names[found.groups] + "]" if ids else found.columns
+    return replace(found, names=names, origins=origins[found.first_row[found.starts]])
+
+
+def time_unit(times: pd.Index | None) -> str:
+    if times is None:
+        return "rows"
+    return "seconds" if isinstance(times, pd.DatetimeIndex) else str(times.name or "seconds")
+
+
+def state_columns(frame: pd.DataFrame, series: Container[Hashable]) -> dict[Hashable, pd.Index]:
+    """The values of each column, other than the series, that holds two numbers or a few words."""
+    found = {}
+    for name in frame.columns:
+        if name in series or is_date(frame[name]):
+            continue
+        values = pd.Index(state_values(frame[name]).dropna().unique())
+        if 2 <= len(values) <= (2 if is_number(frame[name]) else MOST_STATE_WORDS):
+            found[name] = values.sort_values()
+    return dict(islice(found.items(), _MOST_STATE_COLUMNS))
 
 
 def one_series(data: Any, options: SeriesOptions, preferred: str | None = None) -> LongSeries:
@@ -114,13 +131,15 @@ def _why_not_a_series(frame: pd.DataFrame, name: Hashable) -> str | None:
     return why_uninformative(frame, name) or ("two-valued" if may_be_two_valued and column.nunique() == 2 else None)
 
 
-def _chosen(
-    frame: pd.DataFrame, groups: list[tuple[str, np.ndarray]], options: SeriesOptions
-) -> dict[Hashable, list[tuple[str, np.ndarray]]]:
-    """The ids to take from each column. `columns` may name columns, ids such as T1, or series such as flow [T1]."""
-    by_label = dict(groups)
+def _chosen(frame: pd.DataFrame, ids: np.ndarray, options: SeriesOptions) -> dict[Hashable, list[int] | None]:
+    """The ids to take from each column, or None for all.
+
+    `columns` may name columns, ids such as T1, or series such as flow [T1].
+    """
+    asked = as_list(options.columns)
+    by_label = dict(zip(ids, range(len(ids)), strict=True)) if asked else {}
     columns, labels, pairs = [], [], []
-    for name in as_list(options.columns):
+    for name in asked:
         column, label = _column_and_label(str(name), by_label)
         is_column = matching_columns(frame, name) and not (str(name).isdecimal() and str(name) in by_label)
         if is_column or "" in by_label:
@@ -134,10 +153,12 @@ def _chosen(
                 f"there is no column or id {name!r}; the columns are {listed(frame.columns)}, "
                 f"and the ids are {listed(by_label)}"
             )
-    taken = [(label, by_label[label]) for label in dict.fromkeys(labels)] or groups
+    taken = [by_label[label] for label in dict.fromkeys(labels)] or None
     chosen = dict.fromkeys(series_columns(frame, columns) if columns or labels or not pairs else (), taken)
     for source, label in pairs:
-        chosen[source] = list((dict(chosen.get(source, ())) | {label: by_label[label]}).items())
+        earlier = chosen.get(source, [])
+        if earlier is not None:
+            chosen[source] = list(dict.fromkeys([*earlier, by_label[label]]))
     return chosen
 
 
@@ -147,20 +168,3 @@ def _column_and_label(name: str, labels: Container[str]) -> tuple[str, str | Non
         (name[: bracket.start()], name[bracket.end() :].removesuffix("]")) for bracket in re.finditer(r" \[", name)
     )
     return next((split for split in splits if split[1] in labels), (name, None))
-
-
-def _tell_what_was_done(found: list[LongSeries], repeats: dict[str, int], options: SeriesOptions) -> None:
-    """One notice of each kind, however many series there are."""
-
-    def tell(counts: dict[str, int], what: str) -> None:
-        if names := [name for name, count in counts.items() if count]:
-            total = f"{sum(counts.values()):,}"
-            notify(f"{listed(names, _NAMED_IN_FULL)} {'has' if len(names) == 1 else 'have'} {what.format(total)}")
-
-    tell(repeats, "{} repeated time(s), whose values are averaged; --id separates series")
-    gaps = {series.name: len(series.run_edges) - 2 for series in found}
-    breaks = {series.name: int((np.diff(series.clock) > 1.5 * series.usual_steps).sum()) for series in found}
-    tell(gaps, "{} gap(s), which nothing spans")
-    tell({name: count - gaps[name] for name, count in breaks.items()}, "{} short break(s), which are bridged")
-    if options.transform == "auto":
-        tell({series.name: series.log_offset is not None for series in found}, SKEW_NOTICE)

@@ -9,7 +9,7 @@ from evomine.base.devices import using
 from evomine.base.errors import InputError, check_choice, check_integer, check_number
 from evomine.base.progress import progress_bar
 from evomine.data.collection import Collection, as_collection, as_series, stretched
-from evomine.distance.inputs import checked_region, two_sets
+from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.matrix import dtw_matrix
 from evomine.distance.normalization import normalized_series
 from evomine.distance.paths import Path, Samples, paths_from
@@ -47,7 +47,9 @@ def barycenter(
         members = as_collection([normalized_series(members[index], normalize) for index in range(len(members))], "X")
     length = round(start.lengths.mean()) if length is None else check_integer("length", length, 1)
     region, iterations = checked_region(radius, itakura), check_integer("iterations", iterations, 1)
-    with using(device):
+    # Against one average, and not against all members. Paths cost a core about what soft cells do.
+    seconds = 2 * iterations * sweep_seconds(members, members, radius, soft=True) / len(members)
+    with using(device, seconds):
         if method == "paper":
             average = stretched(medoid_average([members[i] for i in range(len(members))], region, progress), length)
         else:

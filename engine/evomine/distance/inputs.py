@@ -9,6 +9,9 @@ from evomine.data.collection import Collection, as_collection, as_series
 from evomine.distance.normalization import normalized_series
 from evomine_kernels.dtw.region import Region
 
+_CELLS_A_SECOND = 8e9
+_SOFT_CELLS_A_SECOND = 7e8
+
 
 def two_sets(X: Any, Y: Any, names: tuple[str, str] = ("X", "Y")) -> tuple[Collection, Collection]:
     """With no Y, the second is the first itself."""
@@ -35,3 +38,10 @@ def no_path(itakura: Any, x_length: int, y_length: int) -> InputError:
         f"no warping path between series of {x_length:,} and {y_length:,} samples keeps to an Itakura slope of "
         f"{itakura:g}; raise it, or use a radius"
     )
+
+
+def sweep_seconds(xs: Collection, ys: Collection, radius: int | None, *, soft: bool = False) -> float:
+    """About how long one core takes over all pairs, nearly all of which a GPU would save."""
+    reach = ys.lengths if radius is None else np.minimum(ys.lengths, 2 * radius + 1)
+    cells = float(xs.lengths.sum()) * float(reach.sum()) * xs.channels / (2 if ys is xs else 1)
+    return cells / (_SOFT_CELLS_A_SECOND if soft else _CELLS_A_SECOND)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float64
 
-from evomine.base.devices import using
+from evomine.base.devices import device_for, using
 from evomine.base.errors import check_number
 from evomine.data.collection import Collection
 from evomine.distance.blocks import fill_on_cluster
 from evomine.distance.dispatch import Kernel, run_tiles
-from evomine.distance.inputs import checked_region, two_sets
+from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.storage import Destination, Matrix, stored
 from evomine.distance.tiles import Members, Part
 from evomine_kernels.dtw import matrix as kernels
@@ -43,8 +43,9 @@ def dtw_matrix(
     """
     xs, ys = two_sets(X, Y)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
-    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, _fill)
-    with using(device):
+    device = device_for(device, sweep_seconds(xs, ys, radius))
+    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, device, _fill)
+    with using(device if scheduler is None else "cpu"):
         return stored(
             (len(xs), len(ys)), out, lambda matrix: compute(matrix, kernels.dtw_matrix, xs, ys, "off-diagonal", options)
         )
@@ -71,7 +72,8 @@ def soft_dtw_matrix(
     """
     xs, ys = two_sets(X, Y)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
-    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, _fill)
+    device = device_for(device, sweep_seconds(xs, ys, radius, soft=True))
+    compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, device, _fill)
     options["gamma"] = check_number("gamma", gamma, 0, above=True)
 
     def fill(matrix: Matrix) -> None:
@@ -81,7 +83,7 @@ def soft_dtw_matrix(
             for row, own in zip(matrix, x_own, strict=True):
                 np.maximum(row - (own + y_own) / 2, 0, out=row)
 
-    with using(device):
+    with using(device if scheduler is None else "cpu"):
         return stored((len(xs), len(ys)), out, fill)
 
 

@@ -8,7 +8,7 @@ from jaxtyping import Float64, Int
 from evomine.base.devices import using
 from evomine.base.errors import check_integer
 from evomine.distance.dispatch import run_tiles
-from evomine.distance.inputs import checked_region, two_sets
+from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.storage import check_memory
 from evomine_kernels.dtw.matrix import dtw_matrix
 
@@ -32,7 +32,7 @@ def dtw_nearest(
     region, k = checked_region(radius, itakura), check_integer("k", k, 1, len(known))
     check_memory(f"keeping {k:,} neighbours of {len(asked):,} queries", 16 * k * len(asked), "lower k")
     distances, indices = np.full((len(asked), k), np.inf), np.full((len(asked), k), len(known))
-    with using(device):
+    with using(device, sweep_seconds(asked, known, radius)):
         for tile, block in run_tiles(
             dtw_matrix, asked, known, normalize=normalize, progress=progress, **region._asdict()
         ):

@@ -43,7 +43,7 @@ def dtw_path(
     (array([[0, 0], [0, 1], [1, 2], [2, 3]]), 2.0)
     """
     x, y = two_series(x, y, normalize)
-    with using(device):
+    with using(device, saving=0):
         path = _path(x, y, _limits(checked_region(radius, itakura), len(x), len(y)))
     return path, path_distance(x, y, path)
 
@@ -64,7 +64,7 @@ def dtw_cost_matrix(
         x, y, limits = y, x, _limits(checked_region(radius, itakura), len(y), len(x))
     rows, columns = (bucket(len(side), smallest=32, per_doubling=1 if len(side) <= 1024 else 4) for side in (x, y))
     check_memory(f"a cost matrix of {len(x):,} × {len(y):,}", 28 * rows * columns, "dtw_path needs none")
-    with using(device):
+    with using(device, saving=0):
         costs = _one_pair(_costs, x, y, limits, rows, columns)[: len(x), : len(y)] ** 2
     if limits is not None:
         costs[_outside(limits, len(y))] = np.inf

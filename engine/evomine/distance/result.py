@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evomine.base.devices import device_name, using
+from evomine.base.devices import device_for, device_name, using
 from evomine.base.errors import check_profile, check_seed
 from evomine.data.labelled import read_collection
 from evomine.display.result import Result, Run
+from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
 from evomine.distance.storage import Matrix
 
@@ -75,9 +76,16 @@ def matrix_of_files(*files: Any, seed: int = 0, profile: str = "default", **opti
     sets = [read_collection(file, **options).series if isinstance(file, Path) else file for file in files]
     if not own.get("divergence"):
         own.pop("divergence", None)
-    matrix = (soft_dtw_matrix if own.keys() & {"gamma", "divergence"} else dtw_matrix)(*sets, **own)
+    soft = bool(own.keys() & {"gamma", "divergence"})
+    xs, ys = two_sets(sets[0], sets[1] if len(sets) > 1 else None)
+    radius = checked_region(own.get("radius"), own.get("itakura")).radius
+    own["device"] = device_for(own.get("device", "auto"), sweep_seconds(xs, ys, radius, soft=soft))
+    matrix = (soft_dtw_matrix if soft else dtw_matrix)(*sets, **own)
     pairs = len(matrix) * (len(matrix) + 1) // 2 if len(sets) == 1 else matrix.size
     settings = {name: own[name] for name in own if name not in ("out", "device", "progress", "scheduler")} | options
-    with using(own.get("device", "auto") if own.get("scheduler") is None else "auto"):
-        run = Run(check_seed(seed), device_name() if own.get("scheduler") is None else "cluster", settings, pairs)
+    device = "cluster"
+    if own.get("scheduler") is None:
+        with using(own["device"]):
+            device = device_name()
+    run = Run(check_seed(seed), device, settings, pairs)
     return MatrixSummary(matrix, len(sets) == 1, own.get("out"), run)

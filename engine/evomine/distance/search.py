@@ -57,7 +57,7 @@ def dtw_search(
     pattern, values = two_series(query, series, "none", ("the query", "the series"))
     k, windowed = check_integer("k", k, 1), check_normalize(normalize) != "none"
     options: dict[str, Any] = checked_region(radius, itakura)._asdict()
-    with using(device):
+    with using(device, saving=0):
         if windowed or radius is not None or itakura is not None:
             found = _best_windows(pattern, values, k, progress, normalize=normalize, **options)
         else:

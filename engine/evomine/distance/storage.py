@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float64
 
-from evomine.base.devices import machine_memory
 from evomine.base.errors import InputError
+from evomine.base.machine import machine_memory
 from evomine.base.saving import atomic_path, check_writable
 
 Matrix = Float64[np.ndarray, "x y"]

@@ -8,7 +8,8 @@ import numpy as np
 from jaxtyping import Int
 
 from evomine.base.buckets import bucket
-from evomine.base.devices import core_count, current_device, device_memory, usable_devices
+from evomine.base.devices import current_device, device_memory, usable_devices
+from evomine.base.machine import core_count
 from evomine_kernels.dtw.rows import LANES, suits_rows
 
 # Of a set against itself: each unordered pair once, those of two different series, or each series with itself.

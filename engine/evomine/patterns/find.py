@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evomine.base.devices import device_name, using
+from evomine.base.devices import check_device, device_for, device_name, using
 from evomine.base.errors import check_integer, check_number, check_profile, check_seed
 from evomine.data.options import SeriesOptions, given
 from evomine.display.result import Run
@@ -14,6 +14,9 @@ from evomine.patterns.profiles import PROFILES
 from evomine.patterns.recording import read_channels
 from evomine.patterns.result import Patterns
 from evomine.patterns.scale import Limits
+
+# In seconds of one core for each sample. On 864,000, an H100 saved 2.8 s of 16 cores' time.
+_GPU_SAVING = 5e-5
 
 
 def find_patterns(
@@ -45,8 +48,10 @@ def find_patterns(
     smoothing = None if smoothing is None else check_integer("smoothing", smoothing, 1)
     min_members, normalize = check_integer("min_members", min_members, 2), check_normalize(normalize)
     limits = Limits.checked(min_length, max_length)
+    check_device(device)
+    channels = read_channels(series, reading)
+    device = device_for(device, _GPU_SAVING * len(channels[0].values))
     with using(device):
-        channels = read_channels(series, reading)
         grid = Grid.of(channels)
         request = Request(recipe.bands(grid, limits), normalize, smoothing, threshold, min_members, seed, progress)
         catalogue = Catalogue(channels, grid, request, recipe)

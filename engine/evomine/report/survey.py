@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evomine.base.devices import device_name, using
+from evomine.base.devices import check_device
 from evomine.base.errors import InputError, check_profile, check_seed, collecting_notices, notify
 from evomine.base.saving import check_destination
 from evomine.data.long_series import LongSeries
@@ -76,16 +76,16 @@ def write_report(
         write_results_page(path, sections := [Section(data.heading, data)], [], [], command)
         return Report(sections, path, data.run)
     engine = {"profile": check_profile(profile), "seed": check_seed(seed), "progress": progress}
-    with using(device):
-        with collecting_notices() as notices:
-            sections = _sections(data, chosen := SeriesOptions(**options), engine)
-        for notice in dict.fromkeys(notices):
-            notify(notice)
-        results = [section.result for section in sections if section.result is not None]
-        if not results:
-            raise InputError(" ".join(dict.fromkeys(section.why_not for section in sections)))
-        evaluations = sum(result.run.evaluations for result in results)
-        run = Run(seed, device_name(), {"profile": profile} | given(chosen), evaluations)
+    engine["device"] = check_device(device)
+    with collecting_notices() as notices:
+        sections = _sections(data, chosen := SeriesOptions(**options), engine)
+    for notice in dict.fromkeys(notices):
+        notify(notice)
+    runs = [section.result.run for section in sections if section.result is not None]
+    if not runs:
+        raise InputError(" ".join(dict.fromkeys(section.why_not for section in sections)))
+    devices = ", ".join(dict.fromkeys(run.device for run in runs))
+    run = Run(seed, devices, {"profile": profile} | given(chosen), sum(run.evaluations for run in runs))
     write_results_page(path, sections, inputs, notices, command)
     return Report(sections, path, run)
 

@@ -22,6 +22,10 @@ from evomine.rules.settings import Settings, checked_settings, column_roles
 
 Columns = Sequence[Hashable] | Hashable | None
 
+# At the default budget an H100 saved nothing on a million rows by 30, so only a larger search is worth a GPU.
+_USUAL_BUDGET = 100
+_CELLS_A_SECOND = 6e10  # of the table, times the rules counted on it by one core
+
 
 def mine_rules(
     table: Any,
@@ -62,8 +66,8 @@ def mine_rules(
         population=population,
         generations=generations,
     )
-    with using(device):
-        frame = as_table(table, reading)
+    frame = as_table(table, reading)
+    with using(device, (population or _USUAL_BUDGET) * (generations or _USUAL_BUDGET) * frame.size / _CELLS_A_SECOND):
         roles = column_roles(frame, settings)
         attributes = [encode(name, frame[name]) for name in roles.names]
         if profile == "paper":

@@ -11,11 +11,12 @@ from evomine.base.errors import InputError, check_integer
 from evomine.data.columns import is_number
 from evomine.data.ids import find_id_columns
 from evomine.data.long_series import LongSeries
+from evomine.data.many_series import ManySeries
 from evomine.data.options import SeriesOptions, as_list
 from evomine.data.series import all_series
 from evomine.data.tables import as_table, find_column, why_uninformative
 from evomine.data.timeline import split_time
-from evomine.trends.table import trend_starts, trend_table
+from evomine.trends.table import trends_of
 
 _STEADY = 0.3  # of the series' mean absolute slope
 _MOST_LAGS = 100
@@ -75,8 +76,8 @@ def _varies(series: LongSeries) -> bool:
 
 
 def _directions(series: LongSeries, transform: str) -> np.ndarray:
-    starts = trend_starts(series.transformed(transform), None)
-    slopes = np.repeat(trend_table(series, starts)["slope"].to_numpy(), np.diff([*starts, len(series.values)]))
+    trends, *_ = trends_of(ManySeries.of(series.transformed(transform)))
+    slopes = np.repeat(trends.slope, trends.end - trends.first)
     steady = np.abs(slopes) <= _STEADY * np.abs(slopes).mean()
     return np.where(steady, "steady", np.where(slopes > 0, "rising", "falling"))
 

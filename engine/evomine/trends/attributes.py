@@ -1,52 +1,75 @@
-"""What is measured on each trend. A trend runs from its start up to the next trend's."""
+"""What is measured on each trend."""
+
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float64, Int
+from jaxtyping import Int
 
-from evomine.base.errors import InputError
-from evomine.data.long_series import LongSeries
-from evomine.trends.moments import Moments
+from evomine.data.many_series import ManySeries, SeriesBlock
+from evomine.trends.moments import Fit, PerSample, PerTrend
+from evomine_kernels.arrays import AnyArray, namespace, take
+from evomine_kernels.pieces import Pieces
 
 VARIABILITIES = ("iqr", "range", "variance", "std")
-Starts = Int[np.ndarray, " trends"]
-PerTrend = Float64[np.ndarray, " trends"]
 
 
-def sample_durations(series: LongSeries) -> Float64[np.ndarray, " samples"]:
-    """A sample lasts until the next, or for one step if a gap or the end comes first."""
-    durations = np.diff(series.clock, append=0)
-    durations[series.run_edges[1:] - 1] = series.step
-    return durations
+class Attributes(NamedTuple):
+    """In the user's units."""
+
+    edges: Int[AnyArray, "series trends+1"]
+    slope: PerTrend
+    duration: PerTrend
+    variability: PerTrend
+    level: PerTrend
+
+    @staticmethod
+    def of(block: SeriesBlock, trends: Pieces, measure: str) -> "Attributes":
+        xp = namespace(block.values)
+        size = xp.abs(block.values).max(axis=1, keepdims=True)
+        unit = 2.0 ** xp.floor(xp.log2(xp.where(size > 0, size, 1)))  # exact to divide by, and keeps squares in range
+        fit = Fit.of(block.axis.clock, block.values / unit, trends)
+        return Attributes(
+            trends.edges,
+            fit.lines.slope * unit / block.axis.step,
+            trends.total(block.axis.durations) * block.axis.step,
+            variability_of(fit.values, fit, measure) * unit ** power_of(measure),
+            fit.lines.value * unit,
+        )
 
 
-def fitted_lines(clock: np.ndarray, values: np.ndarray, starts: Starts) -> Float64[np.ndarray, " samples"]:
-    lines, sizes = Moments.of(clock, values, starts), np.diff(starts, append=len(values))
-    return np.repeat(lines.value, sizes) + np.repeat(lines.slope, sizes) * (clock - np.repeat(lines.time, sizes))
+def power_of(measure: str) -> int:
+    """How a variability grows with the scale of the values."""
+    return 2 if measure == "variance" else 1
 
 
-def check_measurable(series: LongSeries, measure: str) -> None:
-    if measure == "variance" and not 1e-150 < (np.ptp(series.values) or 1) < 1e150:
-        raise InputError(f"the variance of {series.name!r} is beyond a 64-bit float; use std for its variability")
+def check_measurable(series: ManySeries, measure: str, chosen: np.ndarray | bool = True) -> None:
+    if measure == "variance":
+        extent = series.highest - series.lowest
+        series.refuse(
+            chosen & (extent > 0) & ((extent <= 1e-150) | (extent >= 1e150)),
+            lambda name: f"the variance of {name!r} is beyond a 64-bit float; use std for its variability",
+        )
 
 
-def variability_of(values: np.ndarray, starts: Starts, measure: str) -> PerTrend:
-    sizes = np.diff(starts, append=len(values))
-    lowest = np.minimum.reduceat(values, starts)
-    extent = np.maximum.reduceat(values, starts) - lowest
-    if measure == "range":
-        return extent
-    above = values - np.repeat(lowest, sizes)
-    scaled = above / np.repeat(np.where(extent > 0, extent, 1), sizes)
-    if measure != "iqr":
-        centred = scaled - np.repeat(np.add.reduceat(scaled, starts) / sizes, sizes)
-        deviation = extent * np.sqrt(np.add.reduceat(centred**2, starts) / sizes)
-        return deviation if measure == "std" else deviation**2
+def variability_of(centred: PerSample, fit: Fit, measure: str) -> PerTrend:
+    """Of a fit's centred values, or of its residuals."""
+    xp = namespace(centred)
+    trends = fit.pieces
+    if measure in ("variance", "std"):
+        variance = trends.mean(centred * centred)
+        return variance if measure == "variance" else xp.sqrt(variance)
     # One key orders by trend and then by value, several times faster than two.
-    in_order = above[np.argsort(np.repeat(np.arange(len(starts)), sizes) + scaled / 2)]
+    reach = 3 * xp.sqrt(fit.lines.value_value) + 1e-300
+    key = trends.owner + centred / trends.repeat(reach)
+    key = xp.where(xp.arange(key.shape[1]) < trends.edges[:, -1:], key, np.inf)
+    ordered = take(centred, key.argsort(axis=1))
+    last = xp.maximum(trends.sizes - 1, 0)
 
-    def quantile(share: float) -> np.ndarray:
-        whole, part = np.divmod(share * (sizes - 1), 1)
-        lower = starts + whole.astype(int)
-        return in_order[lower] + part * (in_order[np.minimum(lower + 1, starts + sizes - 1)] - in_order[lower])
+    def quantile(share: float) -> PerTrend:
+        below = (share * last).astype(last.dtype)
+        lower = take(ordered, trends.starts + below)
+        upper = take(ordered, trends.starts + xp.minimum(below + 1, last))
+        return lower + (share * last - below) * (upper - lower)
 
-    return np.maximum(quantile(0.75) - quantile(0.25), 0)
+    tail = 0.25 if measure == "iqr" else 0.0
+    return xp.maximum(quantile(1 - tail) - quantile(tail), 0)

@@ -3,7 +3,8 @@
 import numpy as np
 from jaxtyping import Float64, Int
 
-from evomine.trends.moments import Moments
+from evomine.trends.moments import Fit, Moments
+from evomine_kernels.pieces import Pieces
 
 # On a long oscillation the best split peels off one swing, which would take quadratic time. From this depth on, a
 # long segment is split in its middle half.
@@ -20,15 +21,22 @@ def top_down(
     """The first sample of each segment. All segments of one depth are split at once."""
     found, samples, starts, depth = [run_edges[:-1]], np.arange(len(values)), run_edges[:-1], 0
     while True:
-        lines, sizes = Moments.of(clock, values, starts), np.diff(starts, append=len(values))
+        lines, sizes = _lines(clock, values, starts), np.diff(starts, append=len(values))
         loose = (lines.residual > max_error) & (sizes > 2)
         if not loose.any():
             return np.sort(np.concatenate(found))
-        kept, lines, sizes = np.repeat(loose, sizes), lines.take(loose), sizes[loose]
+        kept, lines, sizes = np.repeat(loose, sizes), Moments(*(part[loose] for part in lines)), sizes[loose]
         clock, values, samples, starts = clock[kept], values[kept], samples[kept], np.cumsum(sizes) - sizes
         cuts = _best_cuts(clock, values, starts, lines, balanced=depth >= _FREE_DEPTH)
         found.append(samples[cuts])
         starts, depth = np.column_stack([starts, cuts]).ravel(), depth + 1
+
+
+def _lines(clock: np.ndarray, values: np.ndarray, starts: np.ndarray) -> Moments:
+    size = len(values)
+    segments = Pieces.between(np.append(starts, [size, size])[None], size + 1)
+    fit = Fit.of(np.append(clock, 0)[None], np.append(values, 0)[None], segments)
+    return Moments(*(part[0, :-1] for part in fit.lines))
 
 
 def _best_cuts(

@@ -26,6 +26,7 @@ from evomine.patterns.period import STRONG, main_period
 from evomine.patterns.similarity import similarity_of
 
 _LENGTH, _LONGEST_YEAR = 12, 60  # in samples: an episode, unless the series has a period; and a year, to be one
+_GPU_SAVING = 0.0  # one query is too little work
 _CASES, _FEWEST_CASES = 40, 8
 _WORSE, _TIMES_WORSE = 0.5, 1.5  # how much more than the third nearest a case may cost
 _REVISION, _WIDENINGS = 0.1, (0.5, 5.0)
@@ -122,7 +123,7 @@ class CaseBase:
             table.insert(1, "time", following(recent.times, memory.series.step, horizon))
         settings = {"horizon": horizon, "length": self.length, "season": self.season, "level": memory.level}
         settings |= {"k": len(ends), "coverage": coverage, "widening": self.widening, "exhaustive": exhaustive}
-        with using(self.device):
+        with using(self.device, _GPU_SAVING):
             run = Run(self.seed, device_name(), settings, compared)
         return Forecast(table, self._table(ends, costs), self._in_user_units(futures), recent, run)
 
@@ -203,7 +204,7 @@ class CaseBase:
             )
         if not exhaustive:
             ends = self._memory.shortlist(present, ends, self._footprints, count)
-        with using(self.device):
+        with using(self.device, _GPU_SAVING):
             costs = self._memory.costs(present, ends)
         chosen = nearest(ends, costs, count, max(1, self.length // 2))
         return ends[chosen], costs[chosen], len(ends)

@@ -9,8 +9,9 @@ import pandas as pd
 from evomine.base.archive import Archive
 from evomine.base.errors import InputError
 from evomine.data.long_series import LongSeries
+from evomine.data.many_series import ManySeries
 from evomine.data.options import SeriesOptions
-from evomine.data.periods import Samples, resampled
+from evomine.data.periods import resampled
 from evomine.data.series import one_series
 from evomine.data.zones import moments_of
 from evomine.patterns.cases.seasons import following
@@ -38,8 +39,7 @@ def later_samples(
 
 
 def _resampled(series: LongSeries, size: str | float) -> LongSeries:
-    samples = Samples(series.values, series.times, series.first_row, series.last_row)
-    return replace(series, **resampled(samples, size)._asdict())
+    return resampled(ManySeries.of(series), size)[0]
 
 
 def extended(history: LongSeries, new: LongSeries, timed: bool) -> LongSeries:

@@ -1,0 +1,210 @@
+"""Any number of long series, end to end in a few arrays, so that nothing is done for each of them in Python."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float64, Int, Shaped
+
+from evomine.base.blocks import SHORTEST_COMPILED, Members, groups_of
+from evomine.base.buckets import bucket, buckets
+from evomine.base.errors import BadJobs, notify
+from evomine.data.long_series import LongSeries
+from evomine.data.options import listed
+from evomine.data.sampling import TimeAxis
+from evomine.data.scaling import NEGATIVE_ERROR, SKEW_NOTICE, log_offsets, may_take_logs
+from evomine.data.zones import moments_of
+from evomine_kernels.arrays import AnyArray
+
+_NAMED_IN_FULL = 3
+# Padded to a power of two and a sixteenth, a series of just that power has room for its gaps.
+_ROOM = 17 / 16
+
+
+class State(NamedTuple):
+    """A column of two numbers or of a few words."""
+
+    words: tuple[str, ...]
+    shares: Shaped[np.ndarray, "words samples"]  # true or false, unless a sample is a mean of several rows
+
+
+class SeriesBlock(NamedTuple):
+    """Series of like length, each padded with its last value. There is a column of padding for each run at least."""
+
+    values: Float64[AnyArray, "series samples"]
+    log_offset: Float64[AnyArray, "series 1"]
+    axis: TimeAxis
+
+
+@dataclass(frozen=True, eq=False)
+class ManySeries:
+    """Each series is in time order, and has at least one sample."""
+
+    names: Shaped[np.ndarray, " series"]
+    columns: Shaped[np.ndarray, " series"]  # the part of each name that is not an id
+    groups: Int[np.ndarray, " series"]  # the series of one id, or of one job, have the same number
+    origins: Int[np.ndarray, " series"]  # the row that each one's results count from
+    repeats: Int[np.ndarray, " series"]  # how many samples were averaged with an earlier one at the same time
+    log_offsets: Float64[np.ndarray, " series"]  # NaN on a plain scale
+    sizes: Int[np.ndarray, " series"]
+    values: Float64[np.ndarray, " samples"]
+    times: pd.Index
+    first_row: Int[np.ndarray, " samples"]
+    last_row: Int[np.ndarray, " samples"]
+    unit: str  # of the clock
+    states: dict[str, State] = field(default_factory=dict)
+
+    @staticmethod
+    def of(series: LongSeries) -> "ManySeries":
+        name = np.array([series.name], object)
+        offset = np.array([series.log_offset], float)
+        counts = np.array([[0], [series.origin], [0], [len(series.values)]])
+        samples = (series.values, series.times, series.first_row, series.last_row)
+        return ManySeries(name, name, *counts[:3], offset, counts[3], *samples, series.unit)
+
+    @staticmethod
+    def joined(parts: Sequence["ManySeries"]) -> "ManySeries":
+        """Of parts that are of one `kind`."""
+        if len(parts) == 1:
+            return parts[0]
+        arrays = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+        merged = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in arrays
+            if name in ManySeries.__dataclass_fields__
+        }
+        states = {
+            name: State(state.words, np.hstack([part.states[name].shares for part in parts]))
+            for name, state in parts[0].states.items()
+        }
+        times = parts[0].times.append([part.times for part in parts[1:]])
+        return replace(parts[0], **merged, times=times, states=states)
+
+    @property
+    def kind(self) -> tuple:
+        return self.unit, str(self.times.dtype), tuple((name, state.words) for name, state in self.states.items())
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> LongSeries:
+        own = slice(self.starts[index], self.starts[index] + self.sizes[index])
+        offset = self.log_offsets[index]
+        samples = (self.values[own], self.times[own], self.first_row[own], self.last_row[own])
+        scale = None if np.isnan(offset) else float(offset)
+        return LongSeries(self.names[index], *samples, self.unit, scale, int(self.origins[index]))
+
+    def __iter__(self) -> Iterator[LongSeries]:
+        return map(self.__getitem__, range(len(self)))
+
+    @cached_property
+    def starts(self) -> Int[np.ndarray, " series"]:
+        """Where each series' samples begin."""
+        return self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def moments(self) -> np.ndarray:
+        return moments_of(self.times)
+
+    @cached_property
+    def lowest(self) -> Float64[np.ndarray, " series"]:
+        return np.minimum.reduceat(self.values, self.starts)
+
+    @cached_property
+    def highest(self) -> Float64[np.ndarray, " series"]:
+        return np.maximum.reduceat(self.values, self.starts)
+
+    @cached_property
+    def share_times(self) -> bool:
+        if (self.sizes != self.sizes[0]).any():
+            return False
+        rows = self.moments.reshape(len(self), -1)
+        rows = rows.view(np.int64) if rows.dtype.kind == "M" else rows  # which is quicker to compare
+        return bool((rows == rows[:1]).all())
+
+    def only(self, kept: Bool[np.ndarray, " series"]) -> "ManySeries":
+        samples = kept.repeat(self.sizes)
+        of_series = ("names", "columns", "groups", "origins", "repeats", "log_offsets", "sizes")
+        fields = {name: getattr(self, name)[kept] for name in of_series}
+        fields |= {name: getattr(self, name)[samples] for name in ("values", "times", "first_row", "last_row")}
+        states = {name: State(state.words, state.shares[:, samples]) for name, state in self.states.items()}
+        return replace(self, **fields, states=states)
+
+    def refuse(self, bad: Bool[np.ndarray, " series"], why: Callable[[str], str]) -> None:
+        """Raises for any bad series, with `why` of its name."""
+        if bad.any():
+            raise BadJobs.of(self.groups[bad].tolist(), map(why, self.names[bad]))
+
+    def padded(self, samples: np.ndarray, members: Members, width: int) -> Shaped[np.ndarray, "members width"]:
+        """Some series' part of an array of all samples, which are on its last axis. Each is padded with its last."""
+        sizes = self.sizes[members]
+        size = sizes[0]
+        if (sizes != size).any() or (np.diff(members) != 1).any():
+            return samples[..., self.starts[members, None] + np.minimum(np.arange(width), sizes[:, None] - 1)]
+        first = self.starts[members[0]]
+        rows = np.empty((*samples.shape[:-1], len(members), width), samples.dtype)
+        rows[..., :size] = samples[..., first : first + sizes.sum()].reshape(*rows.shape[:-1], size)
+        rows[..., size:] = rows[..., size - 1 : size]
+        return rows
+
+    def block(self, members: Members, *, fixed_shape: bool = False) -> SeriesBlock:
+        """With `fixed_shape`, its width is from a short ladder."""
+        axes = self.axes_of(members)
+        size = self.sizes[axes, None].astype(np.int32)
+        axis = TimeAxis.of(self.padded(self.moments, axes, size.max() + 1), size)
+        width = int((size[:, 0] + axis.opens_run.sum(axis=1)).max()) + 2
+        if fixed_shape:
+            width = int(_ROOM * bucket(max(int(size.max()), int(width / _ROOM) + 1), smallest=SHORTEST_COMPILED))
+        values = self.padded(self.values, members, width)
+        return SeriesBlock(values, self.log_offsets[members, None], axis.widened(width))
+
+    def axes_of(self, members: Members) -> Members:
+        """The series whose times stand for those of a block."""
+        return members[:1] if self.share_times else members
+
+    def transformed(self, transform: str, chosen: Bool[np.ndarray, " series"] | bool = True) -> "ManySeries":
+        """With the chosen series on the scale that `transform` asks for: "auto", "none" or "log"."""
+        self.refuse(chosen & (self.lowest < 0) & (transform == "log"), NEGATIVE_ERROR.format)
+        candidates = np.flatnonzero(chosen & may_take_logs(self.lowest, self.highest, transform))
+        if not len(candidates):
+            return self
+        offsets = self.log_offsets.copy()
+        for group in groups_of(buckets(self.sizes[candidates])):
+            members = candidates[group]
+            size = self.sizes[members, None]
+            offsets[members] = log_offsets(self.padded(self.values, members, size.max()), size, transform)
+        return replace(self, log_offsets=offsets)
+
+
+class Remarks(NamedTuple):
+    """What was done to each series, as counts."""
+
+    repeats: Int[np.ndarray, " series"]
+    gaps: Int[np.ndarray, " series"]
+    breaks: Int[np.ndarray, " series"]
+    skewed: Bool[np.ndarray, " series"]
+
+    @staticmethod
+    def of(series: ManySeries, gaps: np.ndarray, breaks: np.ndarray, transform: str) -> "Remarks":
+        return Remarks(series.repeats, gaps, breaks, ~np.isnan(series.log_offsets) & (transform == "auto"))
+
+    def tell(self, names: np.ndarray) -> None:
+        """One notice of each kind, however many series there are."""
+        for counts, remark in zip(self, REMARKS, strict=True):
+            if counts.any():
+                notify(remark_on(names[counts > 0].tolist(), remark, int(counts.sum())))
+
+
+REMARKS = (
+    "{:,} repeated time(s), whose values are averaged; --id separates series",
+    "{:,} gap(s), which nothing spans",
+    "{:,} short break(s), which are bridged",
+    SKEW_NOTICE,
+)
+
+
+def remark_on(names: Sequence[str], remark: str, count: int) -> str:
+    return f"{listed(names, _NAMED_IN_FULL)} {'has' if len(names) == 1 else 'have'} {remark.format(count)}"

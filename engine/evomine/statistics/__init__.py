@@ -1,0 +1,1 @@
+"""Tests against chance, which the methods share."""

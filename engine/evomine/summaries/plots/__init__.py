@@ -1,0 +1,1 @@
+"""Pictures of series, trends, labels, fronts and evidence."""

@@ -1,0 +1,1 @@
+"""On the host: from series to the arrays of a block."""

@@ -1,0 +1,1 @@
+"""From the arrays of a block to its sentences, as pure functions with a row for each series."""

@@ -1,0 +1,167 @@
+"""The short list: the worthiest sentences that passed their tests, and that say something the others do not."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float32, Int
+
+from evomine.data.sampling import TimeAxis
+from evomine.summaries.language.grammar import Grammar, R, S, grammars_of
+from evomine.summaries.language.labels import Label
+from evomine.summaries.language.spaces import Layout, Space
+from evomine.summaries.settings import Tuning
+from evomine.summaries.solve.candidates import candidates_of
+from evomine_kernels.arrays import AnyArray, count_up_to, matmul, namespace, repeat_while, take, take_rows
+
+Flags = Float32[AnyArray, "*series sentences flags"]
+Codes = Int[AnyArray, "*series sentences"]
+_GOLDEN = 0.6180339887
+_PROBES_A_SAMPLE = 4
+
+
+class Gists(NamedTuple):
+    """What sentences are about, as sets of flags and as codes, so that any two can be compared."""
+
+    topics: Flags  # of the summariser
+    said: Flags  # the summariser's senses
+    senses: Flags  # of both sides
+    conditions: Flags  # the qualifier's attributes
+    columns: Flags
+    kind: Codes
+    about_trends: Bool[AnyArray, "*series sentences"]
+    on_calendar: Bool[AnyArray, "*series sentences"]
+    by_time_of_day: Bool[AnyArray, "*series sentences"]
+    by_series: Bool[AnyArray, "*series sentences"]  # whether the qualifier has a label of another series
+    average: Codes  # the cycle, from 1, if the sentence compares with its average
+    theme: Codes
+    narrow_theme: Codes
+
+
+@lru_cache(maxsize=64)
+def gists_of(layout: Layout) -> Gists:
+    """Of the candidates of all the layout's spaces, end to end."""
+    grammars = grammars_of(layout)
+    sides = [candidates_of(grammar, layout.short).sides for grammar in grammars]
+
+    def flags(side: object, items: Callable[[Space, Label], Iterable[Hashable]]) -> np.ndarray:
+        """For each sentence, which items any label of one side has."""
+        sets = [[set(items(grammar.space, label)) for label in grammar.space.labels] for grammar in grammars]
+        every = sorted(set().union(*(own for labels in sets for own in labels)), key=repr) or [None]
+        tables = [np.array([[item in own for item in every] for own in [*labels, set()]]) for labels in sets]
+        return np.vstack([table[own[side]].any(axis=1) for table, own in zip(tables, sides, strict=True)])
+
+    def codes(name: Callable[[Grammar, np.ndarray], np.ndarray]) -> np.ndarray:
+        return np.unique(np.concatenate(list(map(name, grammars, sides))), return_inverse=True)[1]
+
+    def having(side: object, test: Callable[[Space, Label], bool]) -> np.ndarray:
+        return flags(side, lambda space, label: [True] * test(space, label))[:, 0]
+
+    sets = (
+        # That a constant series hardly varies goes without saying.
+        flags(S, lambda _, label: [label.topic[0], *["variability"] * (label.name == "constant")]),
+        flags(S, lambda _, label: [label.sense]),
+        flags(np.s_[...], lambda space, label: [label.sense] * (space.kind == "trends")),
+        flags(R, lambda _, label: [label.attribute]),
+        flags(R, lambda _, label: [label.column] * bool(label.column)),
+    )
+    averages = flags(S, lambda space, label: [space.cycle] * (label.attribute == "relative level"))
+    return Gists(
+        *(table.astype(np.float32) for table in sets),
+        kind=codes(lambda grammar, own: np.where(own[:, 0] < 0, "plain", grammar.space.kind)),
+        about_trends=having(S, lambda space, _: space.kind == "trends"),
+        on_calendar=having(S, lambda space, _: space.kind == "calendar"),
+        by_time_of_day=having(R, lambda _, label: label.attribute == "time of day"),
+        by_series=having(R, lambda _, label: isinstance(label.column, int)),
+        average=averages @ np.arange(1, averages.shape[1] + 1),
+        theme=codes(lambda grammar, own: _themes(grammar, own, narrow=False)),
+        narrow_theme=codes(lambda grammar, own: _themes(grammar, own, narrow=True)),
+    )
+
+
+def probes_of(axis: TimeAxis) -> tuple[Int[AnyArray, "axes probes"], Bool[AnyArray, "axes probes"]]:
+    """Samples spread over time, at no regular interval, on which any two sentences can be compared; and which count."""
+    xp = namespace(axis.clock)
+    width = min(Tuning.probes, _PROBES_A_SAMPLE * axis.clock.shape[1])
+    count = xp.minimum(_PROBES_A_SAMPLE * xp.minimum(axis.size, width), width)
+    jitter = np.arange(width)[None] ** 2 * _GOLDEN % 1
+    # How many probes fall before each sample ends.
+    elapsed = axis.durations.cumsum(axis=1)
+    place = elapsed / elapsed[:, -1:] * count
+    whole = place.astype(axis.size.dtype)
+    before = whole + (take(xp.asarray(jitter), whole) < place - whole - 1e-6)
+    return xp.minimum(count_up_to(before, width), axis.size - 1), np.arange(width) < count
+
+
+def choose(
+    gists: Gists, worth: Float32[AnyArray, "series sentences"], when: Flags, count: int
+) -> tuple[Int[AnyArray, "series count"], Bool[AnyArray, "series count"]]:
+    """Each series' choices in turn, and which of those places were filled.
+
+    Args:
+        gists: Of each series' sentences.
+        worth: Of each, or 0 if it failed its test.
+        when: Its qualifier's membership at each probe.
+        count: The most to choose.
+    """
+    xp = namespace(worth)
+    left = xp.where(_same(gists.theme), np.float32(Tuning.repeat), np.float32(1))
+    left *= xp.where(_same(gists.narrow_theme), np.float32(Tuning.repeat), np.float32(1))
+    left *= ~(_repeats(gists, when) | np.eye(worth.shape[1], dtype=bool))
+    places = xp.arange(min(count, worth.shape[1]))
+
+    def choose_next(state: tuple) -> tuple:
+        turn, worth, chosen, uses = state
+        best = worth.argmax(axis=1, keepdims=True)
+        found = take(worth, best) > 0
+        uses = uses + take_rows(gists.columns, best)
+        overused = (gists.columns * (uses >= Tuning.most_per_column)).any(axis=2)
+        chosen = xp.where(found & (places == turn), best, chosen)
+        return turn + 1, worth * take_rows(left, best)[:, 0] * ~overused, chosen, uses
+
+    first = (xp.asarray(0), worth, xp.full((len(worth), len(places)), -1), xp.zeros_like(gists.columns[:, :1]))
+    chosen = repeat_while(lambda state: (state[0] < len(places)) & (state[1] > 0).any(), choose_next, first, xp)[2]
+    return xp.maximum(chosen, 0), chosen >= 0
+
+
+def _repeats(gists: Gists, when: Flags) -> Bool[AnyArray, "series sentences sentences"]:
+    """Whether two sentences speak of one topic at much the same times, or turn one another around."""
+    xp = namespace(when)
+    one_topic = _in_common(gists.topics) > 0
+    one_sense = _in_common(gists.said) > 0
+    conditions = _in_common(gists.conditions)
+    own_conditions = gists.conditions.sum(axis=2)
+    same_conditions = (conditions == own_conditions[:, None]) & (conditions == own_conditions[..., None])
+
+    turned_around = gists.about_trends[:, None] & (_in_common(gists.senses) > 1)
+    # That two series fall together adds little to their rising together.
+    same_link = (_in_common(gists.columns) > 0) & one_topic & same_conditions & gists.by_series[:, None]
+    # Mornings and weekends are different things to speak of. Weekend mornings and weekends are not.
+    unrelated = gists.on_calendar[:, None] & (conditions == 0)
+    unrelated |= ((gists.average[:, None] > 0) | (gists.average[..., None] > 0)) & ~_same(gists.by_time_of_day)
+    time = when.sum(axis=2)
+    allowed = xp.where(one_sense, np.float32(Tuning.overlap_if_alike), np.float32(Tuning.overlap))
+    overlapping = _in_common(when) > allowed * xp.minimum(time[:, None], time[..., None]) + 1e-3
+    restated = one_sense & ~_same(gists.average)  # high, and then higher than average
+    return _same(gists.kind) & (turned_around | same_link | (~unrelated & one_topic & (restated | overlapping)))
+
+
+def _in_common(flags: Flags) -> Float32[AnyArray, "series sentences sentences"]:
+    return matmul(flags, flags.swapaxes(1, 2))
+
+
+def _same(codes: Codes) -> Bool[AnyArray, "series sentences sentences"]:
+    return codes[:, None] == codes[..., None]
+
+
+def _themes(grammar: Grammar, sides: np.ndarray, *, narrow: bool) -> np.ndarray:
+    """A chosen sentence makes others of its theme less welcome."""
+    if grammar.space.kind != "calendar":
+        return np.full(len(sides), grammar.space.kind)
+
+    def subject(label: Label) -> str:
+        topic, sense = label.sense
+        return f"{topic} {sense}" if narrow or topic == "slope" else topic
+
+    return np.char.add(grammar.space.cycle, grammar.marks(subject, "")[sides[:, 2]])

@@ -1,0 +1,1 @@
+"""On the host: from what was solved to tables."""
