@@ -128,7 +128,7 @@ class Tuning:
     focus_power = 0.85
     # What an operator asks first: when, then with what, then how.
     kind_worth: Final = {"calendar": 1.0, "states": 0.7, "trends": 0.5}
-    attribute_worth: Final = {"slope": 1.0, "level": 0.9, "relative level": 0.6, "duration": 0.8, "variability": 0.35}
+    attribute_worth: Final = {"slope": 1.0, "level": 0.9, "relative level": 0.48, "duration": 0.8, "variability": 0.35}
     quantifier_worth = (0.3, 0.8, 1.0, 1.0)
     still_worth = 0.6  # of "constant" and "slowly"
     quick_worth = 0.8
@@ -139,7 +139,7 @@ class Tuning:
     least_worth = 0.003
 
     # How many of each view's worthiest sentences are tested, for each ten that are asked for.
-    finalists: Final = {"day": 32, "week": 12, "year": 32, "trends": 12, "states": 32}
+    finalists: Final = {"day": 32, "week": 12, "year": 160, "trends": 12, "states": 32}
 
     # Tests against chance.
     level = 0.01  # the chance of a false finding that each family of tests is allowed

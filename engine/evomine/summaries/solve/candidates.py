@@ -136,7 +136,7 @@ def _mirrors(grammar: Grammar) -> Int[np.ndarray, " labels"]:
 
 
 def _variants(grammar: Grammar, sides: Sides) -> Int[np.ndarray, "groups members"]:
-    senses = np.unique(grammar.marks(lambda label: repr(label.sense), ""), return_inverse=True)[1]
+    senses = np.unique(grammar.marks(lambda label: repr((label.attribute, label.sense)), ""), return_inverse=True)[1]
     codes = codes_of(np.column_stack([sides[R], senses[sides[:, 2]]]))
     order = codes.argsort(kind="stable")
     _, first, sizes = np.unique(codes[order], return_index=True, return_counts=True)

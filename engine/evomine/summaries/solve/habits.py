@@ -12,6 +12,7 @@ from evomine.summaries.language.labels import DAYS, kinds_of_day
 from evomine.summaries.language.spaces import Layout, Words, calendar_labels
 from evomine.summaries.prepare.calendar import Cycle, cell_edges
 from evomine.summaries.settings import FEW, HALF, Tuning
+from evomine.summaries.solve.interest import Finalists
 from evomine.summaries.solve.views import View
 from evomine_kernels.arrays import AnyArray, masked_mean, namespace, take, take_rows
 from evomine_kernels.fuzzy import NO_LABEL, joined, with_no_label
@@ -24,6 +25,7 @@ _ROUNDING = 1e-5
 
 class Verdicts(NamedTuple):
     passes: Bool[AnyArray, "series sentences"]
+    quantifier: Int[AnyArray, "series sentences"]
     held: Float32[AnyArray, "series sentences"]  # of occasions, of trends, or of time in steps
     total: Float32[AnyArray, "series sentences"]
 
@@ -69,7 +71,7 @@ def judge_habits(
     cycle: Cycle,
     is_real: Bool[AnyArray, "series 1"],
     sides: Int[AnyArray, "series sentences 4"],
-    quantifier: Int[AnyArray, "series sentences"],
+    finalists: Finalists,
     strict_z: Float32[AnyArray, "series sentences"],
 ) -> Verdicts:
     xp = namespace(view.degrees)
@@ -79,7 +81,7 @@ def judge_habits(
 
     def folded(terms: AnyArray) -> Folded:
         sums = cycle.cells.total(terms)[..., :-1]
-        return xp.array(sums.reshape(*terms.shape[:2], -1, cells.inside.shape[2]).swapaxes(2, 3), order="C" if xp is np else "K")
+        return sums.reshape(*terms.shape[:2], -1, cells.inside.shape[2]).swapaxes(2, 3).copy()
 
     whole = folded(view.weights[:, None])
     held = folded(joined(view.degrees, sides[S], layout.settings.t_norm) * view.weights[:, None])
@@ -92,16 +94,23 @@ def judge_habits(
     agreeing = q * held
 
     occasions = _Occasions.of(_windows(inside, cells.after_start), _windows(agreeing, cells.after_start))
-    count = occasions.held(quantifier)
-    total = occasions.total
     passes = True
     if name == "week":
         # A weekend is one occasion. Other days of the week count one by one.
         days = _Occasions.of(*(part.reshape(*part.shape[:2], -1) for part in (inside, agreeing)))
-        by_day = xp.asarray(grammar.marks(lambda label: label.name != "weekend"))[first]
-        count = xp.where(by_day, days.held(quantifier), count)
-        total = xp.where(by_day, days.total, total)
-        passes = total >= xp.asarray(grammar.marks(lambda label: label.name in DAYS))[first] * Tuning.least_of_one_day
+        by_day = xp.asarray(grammar.marks(lambda label: label.name != "weekend"))[first][..., None]
+        occasions = _Occasions(
+            xp.concatenate([occasions.share, days.share], axis=-1),
+            xp.concatenate([occasions.recorded & ~by_day, days.recorded & by_day], axis=-1),
+        )
+        one_day = xp.asarray(grammar.marks(lambda label: label.name in DAYS))[first]
+        passes = ~one_day | (occasions.total >= Tuning.least_of_one_day)
+    total = occasions.total
+    least_held = Tuning.least_held * total - _ROUNDING
+    # What holds for just over half of the time may do so on too few occasions to be called "most".
+    falls_back = finalists.may_be_half & (occasions.held(finalists.quantifier) < least_held)
+    quantifier = xp.where(falls_back, np.int8(HALF), finalists.quantifier)
+    count = occasions.held(quantifier)
     if name == "day":
         others = cells.inside - q
         outside = _Occasions.of(_windows(others * whole, cells.after_start), _windows(others * held, cells.after_start))
@@ -112,9 +121,9 @@ def judge_habits(
     z, telling = contrast_z(*(_windows(part, cells.after_cut) for part in (whole, inside, held, agreeing)))
     needed = xp.where(is_real, _bar(Tuning.in_real_cycle, telling), strict_z)
     least = Tuning.least_cycles[name]
-    passes &= (total >= least) & (count >= Tuning.least_held * total - _ROUNDING) & (telling >= least)
+    passes &= (total >= least) & (count >= least_held) & (telling >= least)
     passes &= xp.where(quantifier == FEW, -z, z) > needed
-    return Verdicts(passes, count.astype(np.float32), total.astype(np.float32))
+    return Verdicts(passes, quantifier, count.astype(np.float32), total.astype(np.float32))
 
 
 def _windows(sums: Folded, after: AnyArray) -> Float32[AnyArray, "series sentences periods+1"]:

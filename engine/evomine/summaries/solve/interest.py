@@ -23,6 +23,7 @@ class Finalists(NamedTuple):
     candidate: Int[AnyArray, "series finalists"]
     quantifier: Int[AnyArray, "series finalists"]
     worth: PerSentence
+    may_be_half: Bool[AnyArray, "series finalists"]  # whether "around half" would be true as well
     share: PerSentence
     focus: PerSentence
     otherwise: PerSentence  # the summariser's share where the qualifier does not hold
@@ -38,17 +39,21 @@ def finalists_of(view: View, grammar: Grammar, candidates: Candidates, layout: L
     focus = sums.qualifier
     share = xp.minimum(sums.own / focus, 1)
     otherwise = _rest(sums.summariser, 1, sums.own, focus)
-    quantifier, true = _quantifiers(share, candidates, layout, space.kind, met)
+    true = _true_quantifiers(share, candidates, layout, space.kind)
+    true[FEW] &= sums.summariser >= Tuning.common
+    true[HALF] &= otherwise < Tuning.most_otherwise_for_half * share
+    # The strongest of them.
+    quantifier = xp.maximum(xp.maximum(true[HALF], true[MOST] * np.int8(MOST)), true[ALMOST_ALL] * np.int8(ALMOST_ALL))
     sign = xp.where(quantifier == FEW, np.float32(-1), np.float32(1))
     # As many trends as would give the same precision if they all weighed the same.
     trends = view.weights.sum(axis=1, keepdims=True) ** 2 / (view.weights**2).sum(axis=1, keepdims=True)
 
-    fit = true & has_labels(view, candidates.sides) & (focus >= Tuning.least_focus[space.kind] - _ROUNDING)
+    fit = (true[FEW] | (quantifier > FEW)) & has_labels(view, candidates.sides)
+    fit &= True if met is None else met[:, 0, candidates.places]
+    fit &= focus >= Tuning.least_focus[space.kind] - _ROUNDING
     if space.kind == "trends":
         fit &= plain | (focus * trends >= Tuning.least_trends * (1 - _ROUNDING))
     fit &= plain | (sign * (share - otherwise) >= Tuning.least_lift - _ROUNDING)
-    fit &= (quantifier != FEW) | (sums.summariser >= Tuning.common)
-    fit &= (quantifier != HALF) | (otherwise < Tuning.most_otherwise_for_half * share)
     fit &= _no_idle_label(sums, candidates, share, sign)
     asymmetry = xp.zeros_like(share)
     if candidates.mechanical.any():
@@ -58,31 +63,29 @@ def finalists_of(view: View, grammar: Grammar, candidates: Candidates, layout: L
 
     expected = xp.where(plain, Tuning.plain_share, sums.summariser)
     worth = focus**Tuning.focus_power * _divergence(share, expected) * candidates.plainness
-    worth *= xp.asarray(Tuning.quantifier_worth, np.float32)[quantifier]
+    worth *= quantifier_worth(quantifier)
     worth = xp.where(fit & (worth >= Tuning.least_worth), xp.round(worth / _ROUNDING) * _ROUNDING, 0)
     count = Tuning.finalists[space.cycle or space.kind] * -(-layout.settings.count // 10)
     best = _worthiest(worth, candidates.variants, count)
     otherwise = xp.where(plain, np.nan, otherwise)
-    return Finalists(best, *take_each([quantifier, worth, share, xp.minimum(focus, 1), otherwise, asymmetry], best))
+    columns = [quantifier, worth, true[HALF], share, xp.minimum(focus, 1), otherwise, asymmetry]
+    return Finalists(best, *take_each(columns, best))
 
 
-def _quantifiers(
-    share: PerSentence, candidates: Candidates, layout: Layout, kind: str, met: AnyArray | None
-) -> tuple[Int[AnyArray, "series sentences"], Bool[AnyArray, "series sentences"]]:
-    """The strongest quantifier that each share makes true enough, and whether there is one."""
-    xp = namespace(share)
+def quantifier_worth(quantifier: Int[AnyArray, "series sentences"]) -> PerSentence:
+    return namespace(quantifier).asarray(Tuning.quantifier_worth, np.float32).take(quantifier)
+
+
+def _true_quantifiers(share: PerSentence, candidates: Candidates, layout: Layout, kind: str) -> list[AnyArray]:
+    """For each quantifier, the sentences that may have it and whose shares make it true enough."""
     corners = np.array(layout.settings.profile.quantifiers)
     lowest = corners[:, 0] + Tuning.least_truth * (corners[:, 1] - corners[:, 0])
     highest = corners[:, 3] - Tuning.least_truth * (corners[:, 3] - corners[:, 2])
     highest[FEW] = Tuning.rarely
     lowest[MOST] = lowest[MOST] if kind == "calendar" else Tuning.clear_majority - _ROUNDING
     highest[MOST] = lowest[ALMOST_ALL] = Tuning.almost_all
-    quantifier = xp.full(share.shape, -1, np.int8)
-    for number, (allowed, low, high) in enumerate(zip(candidates.quantifiers, lowest, highest, strict=True)):
-        if allowed.any():
-            quantifier = xp.maximum(quantifier, (allowed & (share >= float(low)) & (share <= float(high))) * np.int8(number + 1) - 1)
-    true = quantifier >= 0
-    return xp.maximum(quantifier, 0), true if met is None else true & met[:, 0, candidates.places]
+    ranges = zip(candidates.quantifiers, lowest.tolist(), highest.tolist(), strict=True)
+    return [allowed & (share >= low) & (share <= high) for allowed, low, high in ranges]
 
 
 def _no_idle_label(sums: Relatives, candidates: Candidates, share: PerSentence, sign: PerSentence) -> AnyArray:

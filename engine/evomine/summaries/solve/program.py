@@ -11,7 +11,7 @@ from evomine.summaries.language.spaces import Layout
 from evomine.summaries.prepare.blocks import Block
 from evomine.summaries.solve.candidates import candidates_of
 from evomine.summaries.solve.fitting import Fitted
-from evomine.summaries.solve.interest import finalists_of
+from evomine.summaries.solve.interest import finalists_of, quantifier_worth
 from evomine.summaries.solve.scoring import PerSentence, has_labels, is_true, measure, shares
 from evomine.summaries.solve.selection import Gists, choose, gists_of, probes_of
 from evomine.summaries.solve.significance import judge, move_together
@@ -86,14 +86,15 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
             verdicts.passes,
             xp.full_like(best.candidate, number),
             xp.asarray(candidates.places)[best.candidate],
-            best.quantifier,
+            verdicts.quantifier,
             best.share,
             best.focus,
             best.otherwise,
             verdicts.held,
             verdicts.total,
         )
-        parts.append((sentences, earlier + best.candidate, best.worth * verdicts.passes, when * probed[:, None]))
+        worth = best.worth * verdicts.passes * quantifier_worth(verdicts.quantifier) / quantifier_worth(best.quantifier)
+        parts.append((sentences, earlier + best.candidate, worth, when * probed[:, None]))
         earlier += len(candidates.sides)
     sentences, candidate, worth, when = map_arrays(lambda *columns: xp.concatenate(columns, axis=1), *parts)
     gists = Gists(*(xp.asarray(table)[candidate] for table in gists_of(layout)))

@@ -39,11 +39,11 @@ def judge(
     strict_z = xp.asarray(candidates.strict_z)[finalists.candidate]
     if space.kind == "calendar":
         cycle = (block.cycles[space.cycle], graded.real_cycles[space.cycle])
-        return judge_habits(view, grammar, layout, *cycle, sides, finalists.quantifier, strict_z)
+        return judge_habits(view, grammar, layout, *cycle, sides, finalists, strict_z)
     time = finalists.focus * view.weights.sum(axis=1, keepdims=True)
     throughout = _holds_throughout(graded, grammar, sides[..., 2]) if space.simple_form else False
     if (candidates.sides[:, 0] == NO_LABEL).all():
-        return Verdicts(throughout, finalists.share * time, time)
+        return Verdicts(throughout, finalists.quantifier, finalists.share * time, time)
 
     q = joined(view.degrees, sides[R], layout.settings.t_norm)
     s = joined(view.degrees, sides[S], layout.settings.t_norm)
@@ -60,10 +60,11 @@ def judge(
     passes = (z > strict_z) & (spells >= Tuning.least_spells)
     passes = xp.where(xp.asarray(candidates.mechanical)[finalists.candidate], finalists.asymmetry > strict_z, passes)
     if space.by_time:
-        return Verdicts(xp.where(sides[..., 0] == NO_LABEL, throughout, passes), finalists.share * time, time)
+        passes = xp.where(sides[..., 0] == NO_LABEL, throughout, passes)
+        return Verdicts(passes, finalists.quantifier, finalists.share * time, time)
     held = (inside & (s >= _HALF)).sum(axis=-1).astype(np.float32)
     total = inside.sum(axis=-1).astype(np.float32)
-    return Verdicts(passes & (held >= Tuning.least_held * total - 1e-3), held, total)
+    return Verdicts(passes & (held >= Tuning.least_held * total - 1e-3), finalists.quantifier, held, total)
 
 
 def move_together(values: PerSample, size: AnyArray, others: Others) -> Bool[AnyArray, "series signals"]:
@@ -72,7 +73,8 @@ def move_together(values: PerSample, size: AnyArray, others: Others) -> Bool[Any
     signals = xp.concatenate([values[:, None].astype(np.float32), others.signals], axis=1)
     strongest = 0
     for count in Tuning.link_rows:
-        rows = Pieces.even(size, count, values.shape[1])
+        opens = xp.arange(values.shape[1]) % xp.maximum(size // count, 1) == 0
+        rows = Pieces.opened_by(opens, size, min(2 * count + 1, values.shape[1]))
         real = rows.used[:, None, 1:]
         means = rows.total(signals) / xp.maximum(rows.sizes, 1).astype(np.float32)[:, None]
         moves = xp.diff(means, axis=-1)
