@@ -179,7 +179,9 @@ def measures_from_sums(
     share = xp.minimum(sums.agreeing / sums.qualified, 1)
     truth = trapezoid(share, xp.asarray(quantifiers)[sentences.quantifier], xp=xp)
     covering = xp.minimum(sums.covered / sums.touched, 1)
-    return SummaryMeasures(truth, 1 - mean_width, covering, xp.abs(product(prevalence, sentences.summariser) - covering))
+    return SummaryMeasures(
+        truth, 1 - mean_width, covering, xp.abs(product(prevalence, sentences.summariser) - covering)
+    )
 
 
 @cache

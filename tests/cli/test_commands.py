@@ -106,7 +106,7 @@ def test_a_batch_counts_its_jobs_and_fails_if_one_does(evomine):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_option_of_a_batch_is_a_setting_of_its_method(method):
     options = {option.name for option in typer.main.get_command(batch.app).commands[method].params}
-    settings = options - {"files", "out", "grid", "scheduler", "workers", "as_json", "device"}
+    settings = options - {"files", "out", "grid", "scheduler", "workers", "width", "as_json", "device"}
     assert {"seed", "profile", "na"} <= {setting_named(method, name) for name in settings}
 
 

@@ -67,7 +67,7 @@ def using(device: str, saving: float = math.inf) -> Iterator[None]:
 
 def named_device() -> Any:
     """The device or the platform that `jax.default_device` has set, if any."""
-    return _setting("jax_default_device")
+    return jax_setting("jax_default_device")
 
 
 def usable_devices() -> list["jax.Device"]:
@@ -102,10 +102,10 @@ def _check_present(platform: str) -> None:
 
 
 def _has_cpu() -> bool:
-    return "cpu" in (_setting("jax_platforms") or "cpu")
+    return "cpu" in (jax_setting("jax_platforms") or "cpu")
 
 
-def _setting(name: str) -> Any:
+def jax_setting(name: str) -> Any:
     """None until JAX has been imported, before which nobody can have set it in Python."""
     with suppress(KeyError, AttributeError):
         return getattr(sys.modules["jax"].config, name)

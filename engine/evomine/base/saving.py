@@ -50,16 +50,23 @@ def remove_unfinished(folder: Path) -> None:
 
 
 @contextmanager
+def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """A path in `folder` for a file that is gone when the block ends, however that happens."""
+    path = folder / f".evomine-{uuid.uuid4().hex}{suffix}"
+    unfinished.add(path)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+        unfinished.discard(path)
+
+
+@contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yields a temporary path beside `path`, and moves it into place if the block succeeds."""
     target = path.resolve()
-    temporary = target.with_name(f".evomine-{uuid.uuid4().hex}{target.suffix}")
-    unfinished.add(temporary)
-    try:
+    with scratch_file(target.parent, target.suffix) as temporary:
         yield temporary
         if target.exists():
             temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
-        unfinished.discard(temporary)

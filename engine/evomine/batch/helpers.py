@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from evomine.base.devices import jax_setting
+
 T = TypeVar("T")
 
 _SHARED_SETTINGS = (
@@ -25,14 +27,15 @@ class Helper:
         self._pool: Any = None
 
     def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
-        import jax
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         with self._lock:
             if self._closed:
                 raise RuntimeError("the batch has stopped")
             if self._pool is None:
-                settings = {name: getattr(jax.config, name) for name in _SHARED_SETTINGS}
+                settings = {
+                    name.upper(): str(value) for name in _SHARED_SETTINGS if (value := jax_setting(name)) is not None
+                }
                 self._pool = ProcessPoolExecutor(1, initializer=_settle, initargs=(self._core, os.getpid(), settings))
             future = self._pool.submit(function, *arguments, **named)
         try:
@@ -56,10 +59,8 @@ def _settle(core: int, parent: int, settings: dict[str, Any]) -> None:
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     if hasattr(os, "sched_setaffinity"):  # or each process would start a thread for every core
         os.sched_setaffinity(0, {core})
-    import jax
-
-    for name, value in (settings | {"jax_platforms": "cpu"}).items():
-        jax.config.update(name, value)
+    # As variables, so that a helper whose work needs no JAX never loads it.
+    os.environ.update(settings | {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1"})
 
 
 def _end_with(parent: int) -> None:

@@ -13,10 +13,12 @@ _NOT_SETTINGS = {"device", "progress", "scheduler", "out", "random_state"}
 
 
 class Method(NamedTuple):
-    run: Callable[..., Result]
+    run: Callable[..., Result] | None  # one job; None for a method that runs on the block engine
     documented_by: Callable[[], list[Callable[..., Any]]]  # whose keyword parameters are its settings
     more_tables: tuple[str, ...] = ()
-    long_series: bool = False
+    long_series: bool = False  # whether the ids of a lone table are found, and the rows of an array are jobs
+    takes_ids: bool = False
+    block_samples: int = 1  # how many its jobs may add up to in a block, which a kill would have repeated
 
     def setting_names(self) -> set[str]:
         parameters = (p for source in self.documented_by() for p in inspect.signature(source).parameters.values())
@@ -43,19 +45,16 @@ def _dtw(data: Any, **settings: Any) -> Result:
 
 
 METHODS = {
-    "summarize": Method(
-        lambda data, **settings: em.summarize(data, **settings),
-        lambda: [em.summarize],
-        ("segments",),
-        long_series=True,
-    ),
+    "summarize": Method(None, lambda: [em.summarize], ("segments",), long_series=True, takes_ids=True),
     "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
     "patterns": Method(
         lambda data, **settings: em.find_patterns(data, **settings),
         lambda: [em.find_patterns],
         ("occurrences",),
         long_series=True,
+        takes_ids=True,
+        block_samples=2**13,
     ),
-    "rules": Method(_rules, lambda: [em.mine_rules, em.series_table]),
+    "rules": Method(_rules, lambda: [em.mine_rules, em.series_table], takes_ids=True, block_samples=2**14),
     "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection]),
 }

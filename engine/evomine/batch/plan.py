@@ -5,15 +5,21 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
+from importlib.metadata import version
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+from jaxtyping import Int
+
+import evomine
+import evomine_kernels
 from evomine.base.errors import InputError, check_choice, check_profile, check_seed
-from evomine.base.version import __version__
 from evomine.batch.methods import METHODS
 from evomine.batch.sources import Source, digest_of, find_sources
 from evomine.data.options import Reading, SeriesOptions, among, as_list, listed
@@ -23,12 +29,6 @@ MAX_JOBS = 10_000_000
 _ALIASES = {"column": "columns", "target": "targets", "objective": "objectives", "lag": "lags", "random_state": "seed"}
 _ALIASES |= {"from": "start", "to": "end"}
 _FILE_SETTINGS = ("vocabulary",)
-
-
-class Job(NamedTuple):
-    key: str
-    source: Source
-    settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,23 @@ class Plan:
         plan = Plan(method, [], settings, grid)
         for point in plan.points:
             _check_shared(point)
-        plan.sources.extend(find_sources(method, inputs, settings, out))
+        plan = replace(plan, sources=find_sources(method, inputs, settings, out))
         _check_size(len(plan))
         return plan
 
     def __len__(self) -> int:
-        return len(self.sources) * len(self.points)
+        return int(self.first_jobs[-1]) * len(self.points)
+
+    @cached_property
+    def first_jobs(self) -> Int[np.ndarray, " sources+1"]:
+        """How many jobs come before each source's, at one point of the grid.
+
+        A job's place in the plan counts through the sources, their ids, and last the grid's points.
+        """
+        return np.cumsum([0, *(source.jobs for source in self.sources)])
+
+    def places(self, source: int, point: int) -> Int[np.ndarray, " jobs"]:
+        return np.arange(self.first_jobs[source], self.first_jobs[source + 1]) * len(self.points) + point
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:
@@ -75,13 +86,35 @@ class Plan:
             json.dumps(defaults | p, sort_keys=True, default=lambda value: digest_of((value,))) for p in self.points
         ]
 
-    def jobs(self) -> Iterator[Job]:
-        """Made as they are needed, sources outermost."""
-        for source in self.sources:
-            names = [data.name for data in source.inputs if isinstance(data, Path)]  # they say how a file is read
-            identity = json.dumps([__version__, self.method, names, source.digest, source.id])
-            for point, fingerprint in zip(self.points, self._fingerprints, strict=True):
-                yield Job(hashlib.sha256((identity + fingerprint).encode()).hexdigest()[:32], source, point)
+    def key(self, source: int, point: int) -> str:
+        """Of a source's jobs at one point of the grid. Within a long table, each also has its id's number."""
+        own = self.sources[source]
+        names = [data.name for data in own.inputs if isinstance(data, Path)]  # they say how a file is read
+        identity = json.dumps([code_digest(), library_versions(), self.method, names, own.digest, own.table is None])
+        return hashlib.sha256((identity + self._fingerprints[point]).encode()).hexdigest()[:32]
+
+    @cached_property
+    def seed_groups(self) -> list[list[int]]:
+        """The points that differ in nothing but the seed, which can share a block."""
+        groups = defaultdict(list)
+        for number, fingerprint in enumerate(self._fingerprints):
+            groups[repr(json.loads(fingerprint) | {"seed": 0})].append(number)
+        return list(groups.values())
+
+
+@cache
+def code_digest() -> str:
+    """Of all of evomine's source, so that no change to it, released or not, is answered from earlier work."""
+    digest = hashlib.sha256()
+    for package in (Path(module.__file__ or "").parent for module in (evomine, evomine_kernels)):
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.relative_to(package).as_posix().encode() + b"\0" + path.read_bytes())
+    return digest.hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("jax", "numpy", "pandas", "pyarrow", "scipy")}
 
 
 def setting_named(method: str, name: str) -> str:

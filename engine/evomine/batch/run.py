@@ -3,22 +3,29 @@
 import os
 import time
 from collections.abc import Mapping
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from evomine.base.blocks import Engine, device_for_blocks, engine_for
 from evomine.base.cluster import connected
-from evomine.base.devices import using
+from evomine.base.devices import DEVICES, check_device, device_for, usable_devices
 from evomine.base.errors import InputError, check_choice, check_integer
 from evomine.base.progress import progress_bar
-from evomine.batch.feeding import outcomes_of
+from evomine.batch.blocks import Blocks, matrix_file
+from evomine.batch.jobs.summaries import settings_of
 from evomine.batch.manifest import publish
-from evomine.batch.plan import Job, Plan
+from evomine.batch.plan import Plan
 from evomine.batch.result import Batch
-from evomine.batch.stations import stations
-from evomine.batch.store import Store, opened
-from evomine.batch.tasks import Task
+from evomine.batch.store import WAITING, Store, opened
+from evomine.batch.workers import Cluster, Local, outcomes_of
+from evomine.distance.inputs import CELLS_A_SECOND
+from evomine.summaries.describe import core_seconds
 
+_MOST_WORKERS = 1024
+_MOST_WIDTH = 2**16
 # Writing the tables again takes at most a twentieth of the time.
 _WAITS_BETWEEN_WRITES = 20
 
@@ -36,64 +43,108 @@ def run_batch(
     progress: bool = False,
     **settings: Any,
 ) -> Batch:
-    """Run "summarize", "classify", "patterns", "rules" or "dtw" on each input at each point of `grid`.
+    """Run a method on each input at each point of a grid. A job that fails is recorded, and raises nothing.
 
-    `inputs` are files, folders or patterns; one long table with an id column; or a list or mapping of series. `grid`
-    maps settings to lists of values, and other keywords are settings that all jobs share. Tables go to the folder
-    `out`, where the same call later resumes. A job that fails is recorded, and raises nothing.
+    Args:
+        method: "summarize", "classify", "patterns", "rules" or "dtw".
+        inputs: Files, folders or patterns; one long table with an id column; or a list or mapping of series.
+        out: The folder for the tables, where the same call later resumes.
+        grid: Maps settings to lists of values.
+        scheduler: The address of a dask.distributed cluster to send the jobs to, or a Client.
+        device: "cpu", "gpu", or "auto" for the local GPUs only where the work repays starting them.
+        workers: The most processes on this machine. By default one for each core.
+        width: How many jobs make a block, which is solved and stored as one. By default it suits the device.
+        progress: Whether to show a bar on standard error while work is long.
+        **settings: The method's options, which all jobs share.
 
-    `scheduler` is a dask.distributed address or Client. Otherwise jobs run on every local GPU or in up to `workers`
-    processes. `width` is how many jobs share a vmapped call: by default 64 on a GPU, and 1 on a CPU.
+    Returns:
+        The counts of the jobs, and their tables.
     """
     if not isinstance(out, str | os.PathLike):
         raise InputError(f"out must name a folder; got {out!r}")
-    workers, width = (
-        n if n is None else check_integer(k, n, 1, 1024) for k, n in (("workers", workers), ("width", width))
-    )
-    check_choice("device", device, ("auto", "cpu", "gpu"))
+    workers = None if workers is None else check_integer("workers", workers, 1, _MOST_WORKERS)
+    width = None if width is None else check_integer("width", width, 1, _MOST_WIDTH)
+    device = check_device(device) if scheduler is None else check_choice("device", device, DEVICES)
     folder = Path(out).absolute()
-    with (
-        using(device if scheduler is None else "cpu"),
-        nullcontext() if scheduler is None else connected(scheduler) as client,
-    ):
+    with ExitStack() as stack:
+        client = None if scheduler is None else stack.enter_context(connected(scheduler))
         plan = Plan.of(method, inputs, settings, grid, folder)
-        with opened(folder, method) as store:
-            store.forget_failures()
-            wanted = bytes(not _is_finished(plan, job, store, folder) for job in plan.jobs())
-            if any(wanted):
-                # A matrix is written here, so its job stays here and sends the cluster its tiles.
-                by_tiles = method == "dtw" and client is not None
-                with stations(None if by_tiles else client, device, 1 if by_tiles else workers, width) as places:
-                    _work(plan, wanted, store, folder, places, {"scheduler": client} if by_tiles else {}, progress)
-            return Batch.of(Path(out), publish(plan, store, folder), skipped=wanted.count(0))
+        store = stack.enter_context(opened(folder, plan))
+        for place in range(len(plan)) if method == "dtw" else ():
+            if not matrix_file(plan, place, folder).exists():
+                store.block_of[place] = WAITING
+        wanted = store.block_of == WAITING
+        if wanted.any():
+            with ExitStack() as helpers:
+                blocks, place = _arrange(plan, wanted, folder, _device(plan, device), client, workers, width, helpers)
+                _work(blocks, place, store, progress)
+        return Batch.of(Path(out), publish(plan, store, folder), skipped=int((~wanted).sum()))
 
 
-def _work(plan: Plan, wanted: bytes, store: Store, folder: Path, places: Any, more: dict, progress: bool) -> None:
-    def task(job: Job) -> Task:
-        return Task.of(plan.method, job, more | {"out": _matrix_file(job, folder)} if plan.method == "dtw" else {})
+def _device(plan: Plan, device: str) -> str:
+    """By the size of the whole plan, so that a resumed batch chooses as the first run did."""
+    if plan.method == "dtw":
+        cells = sum(source.samples**2 for source in plan.sources) * len(plan.points)
+        return device_for(device, cells / CELLS_A_SECOND)
+    seconds = 0.0  # the other methods' jobs are mostly Python, which a GPU cannot shorten
+    if plan.method == "summarize":
+        samples = sum(source.samples for source in plan.sources)
+        for points in plan.seed_groups:
+            with suppress(InputError):  # each job will record it
+                seconds += len(points) * core_seconds(settings_of(plan.points[points[0]]), plan.first_jobs[-1], samples)
+    return device_for_blocks(device, seconds)
 
+
+def _arrange(
+    plan: Plan,
+    wanted: np.ndarray,
+    folder: Path,
+    device: str,
+    client: Any,
+    workers: int | None,
+    width: int | None,
+    stack: ExitStack,
+) -> tuple[Blocks, Local | Cluster]:
+    """The tasks, and where they run."""
+    engine = Engine(width)
+    if client is not None and plan.method == "dtw":
+        # A matrix is written here, so its job stays here and sends the cluster its tiles.
+        blocks = Blocks(plan, wanted, folder, engine, device, {"scheduler": client})
+        return blocks, Local(stack, plan.method, engine, [], 1, reads_files=True)
+    if client is not None:
+        return Blocks(plan, wanted, folder, engine, device, {}), Cluster(client)
+    gpus = []
+    if device != "cpu":
+        with engine_for(device, height=width) as engine:
+            gpus = usable_devices() if engine.compiled else []
+    reads_files = any(source.table is None and not isinstance(source.inputs[0], np.ndarray) for source in plan.sources)
+    blocks = Blocks(plan, wanted, folder, engine, device if gpus else "cpu", {})
+    return blocks, Local(stack, plan.method, engine, gpus, workers, reads_files)
+
+
+def _work(blocks: Blocks, place: Local | Cluster, store: Store, progress: bool) -> None:
     def write_tables() -> float:
+        """Returns when they are next due."""
         started = time.monotonic()
-        publish(plan, store, folder)
+        publish(blocks.plan, store, blocks.folder)
         return time.monotonic() + _WAITS_BETWEEN_WRITES * (time.monotonic() - started)
 
-    if plan.method == "dtw":
-        (folder / "matrices").mkdir(exist_ok=True)
-    due, unwritten, count = write_tables(), False, sum(wanted)  # at once, so that no earlier batch's rows are left
-    tasks = (task(job) for job, is_wanted in zip(plan.jobs(), wanted, strict=True) if is_wanted)
-    with progress_bar("Jobs", count, show=progress) as advance, closing(outcomes_of(tasks, count, places)) as finishing:
+    if blocks.plan.method == "dtw":
+        (blocks.folder / "matrices").mkdir(exist_ok=True)
+    due = write_tables()  # at once, so that no earlier batch's rows are left
+    left = int(blocks.wanted.sum())
+    is_written = True
+    with (
+        progress_bar("Jobs", left, show=progress) as advance,
+        closing(outcomes_of(blocks.tasks(), left, place)) as finishing,
+    ):
         for outcomes in finishing:
             if outcomes:
                 store.keep(outcomes)
-                advance(len(outcomes))
-                unwritten, count = True, count - len(outcomes)
-            if unwritten and count and time.monotonic() >= due:
-                due, unwritten = write_tables(), False
-
-
-def _is_finished(plan: Plan, job: Job, store: Store, folder: Path) -> bool:
-    return store.outcome(job.key) is not None and (plan.method != "dtw" or _matrix_file(job, folder).exists())
-
-
-def _matrix_file(job: Job, folder: Path) -> Path:
-    return folder / "matrices" / f"{job.key}.npy"
+                finished = sum(len(outcome.places) for outcome in outcomes)
+                advance(finished)
+                left -= finished
+                is_written = False
+            if left and not is_written and time.monotonic() >= due:
+                due = write_tables()
+                is_written = True

@@ -5,11 +5,11 @@ import hashlib
 import os
 import pickle
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,34 +17,62 @@ from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from evomine.base.errors import InputError, collecting_notices, notify
 from evomine.base.saving import checksum
+from evomine.batch.long_tables import LongTable, TableInMemory
 from evomine.batch.methods import METHODS
-from evomine.data.ids import find_id_columns, first_rows_in_set, rows_by_id
+from evomine.batch.streaming import StreamedTable
+from evomine.data.formats.parquet_stream import ParquetStream, is_parquet
 from evomine.data.options import SeriesOptions, among, as_list
-from evomine.data.tables import as_table
-from evomine.data.timeline import split_time
+
+T = TypeVar("T")
 
 _SPLIT = re.compile(r"_(TRAIN|TEST)(?=\.|$)")
+_BYTES_A_SAMPLE = 16  # in a file of text, about
 
 
 class Source(NamedTuple):
+    """One job, or one for each id of a long table."""
+
     file: str  # as the user named it
     inputs: tuple[Any, ...]  # paths, or data in memory
     digest: str
-    id: str | None = None
-    rows: np.ndarray | None = None  # of a long table, those with this id
-    origin: int = 0  # the row that its positions count from
-    timed: bool = True  # or else a period is given in those positions
+    table: LongTable | None = None
+
+    @property
+    def jobs(self) -> int:
+        return 1 if self.table is None else len(self.table.names)
+
+    @property
+    def samples(self) -> int:
+        """Known for a long table, and otherwise a guess from the size of the inputs."""
+        return sum(map(_samples, self.inputs)) if self.table is None else int(self.table.sizes.sum())
 
 
 def find_sources(method: str, inputs: Any, settings: Mapping[str, Any], out: Path) -> list[Source]:
-    named = list(_named(inputs, out, method))
+    given = list(_given(inputs, method))
+    options = SeriesOptions(**among(settings, SeriesOptions))
+    by_id = METHODS[method].takes_ids and "id" in settings
+    finds_ids = METHODS[method].long_series and len(given) == 1
+    named: list[tuple[str, Any]] = []
+    folders = {}
+    seen = set()
+    for name, data in given:
+        if name is not None:
+            named.append((name, data))
+            continue
+        files = _files(data, out.resolve())
+        whole = _parquet_folder(data, files, options) if (by_id or finds_ids) and os.path.isdir(data) else None
+        if whole is not None:
+            folders[whole.file] = whole
+        for file in files if whole is None else [data]:
+            if os.path.realpath(file) not in seen:
+                seen.add(os.path.realpath(file))
+                named.append((_printable(file), Path(file).absolute()))
     if not named:
         raise InputError("the batch has no inputs")
     grouped = _paired(named) if method == "classify" else [(name, (data,)) for name, data in named]
-    sources = [Source(name, data, digest_of(data)) for name, data in grouped]
-    splits = "id" in settings or (METHODS[method].long_series and len(sources) == 1)
-    if splits and method in ("summarize", "patterns", "rules"):
-        return [part for source in sources for part in _by_id(source, settings)]
+    sources = [folders.get(name) or Source(name, data, digest_of(data)) for name, data in grouped]
+    if by_id or (finds_ids and len(sources) == 1):
+        return [source if source.table else _with_ids(source, options) for source in sources]
     return sources
 
 
@@ -58,13 +86,16 @@ def _digest(data: Any) -> str:
             if data.is_file():
                 return checksum(data)
             if data.is_dir():  # of Parquet files, whose paths may hold values too
-                parts = sorted(path for path in data.rglob("*") if path.is_file())
-                return _digest([f"{path.relative_to(data)} {checksum(path)}" for path in parts])
+                return _folder_digest(data, [path for path in data.rglob("*") if path.is_file()])
         return "unreadable"
     try:
         return hashlib.sha256(pickle.dumps(_contents(data), protocol=4)).hexdigest()
     except (TypeError, AttributeError, pickle.PicklingError) as error:
         raise InputError(f"a batch takes files, tables and series of plain values; got another kind: {error}") from None
+
+
+def _folder_digest(folder: Path, files: list[Path]) -> str:
+    return _digest([f"{path.relative_to(folder)} {checksum(path)}" for path in sorted(files)])
 
 
 def _contents(data: Any) -> Any:
@@ -77,7 +108,14 @@ def _contents(data: Any) -> Any:
     return data
 
 
-def _named(inputs: Any, out: Path, method: str) -> Iterator[tuple[str, Any]]:
+def _samples(data: Any) -> int:
+    if isinstance(data, Path):
+        return data.stat().st_size // _BYTES_A_SAMPLE if data.is_file() else 0
+    return int(getattr(data, "size", 0)) or (len(data) if isinstance(data, list | tuple) else 0)
+
+
+def _given(inputs: Any, method: str) -> Iterator[tuple[str | None, Any]]:
+    """Each input with its name. A file, a folder or a pattern is text, and has no name yet."""
     if isinstance(inputs, str | os.PathLike | pd.DataFrame | pd.Series):
         inputs = [inputs]
     elif isinstance(inputs, DataFrameGroupBy | SeriesGroupBy):
@@ -92,15 +130,12 @@ def _named(inputs: Any, out: Path, method: str) -> Iterator[tuple[str, Any]]:
         for name, data in inputs.items():
             yield str(name), Path(data).absolute() if isinstance(data, str | os.PathLike) else data
         return
-    seen = set()
     for position, data in enumerate(inputs):
-        if not isinstance(data, str | os.PathLike):
-            yield str(position), data
-            continue
-        for name in _files(os.fspath(data), out.resolve()):
-            if (real := os.path.realpath(name)) not in seen:
-                seen.add(real)
-                yield name.encode(errors="backslashreplace").decode(), Path(name).absolute()
+        yield (None, os.fspath(data)) if isinstance(data, str | os.PathLike) else (str(position), data)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _files(name: str, out: Path) -> list[str]:
@@ -139,25 +174,42 @@ def _paired(named: list[tuple[str, Any]]) -> list[tuple[str, tuple[Any, ...]]]:
     return grouped
 
 
-def _by_id(source: Source, settings: Mapping[str, Any]) -> list[Source]:
-    options = SeriesOptions(**among(settings, SeriesOptions))
+def _with_ids(source: Source, options: SeriesOptions) -> Source:
+    data = source.inputs[0]
+    if isinstance(data, Path) and is_parquet(data):
+        streamed = _attempt(source.file, lambda: StreamedTable.scan(ParquetStream.open([data]), options))
+        return source._replace(table=streamed)
+    table = _attempt(source.file, lambda: TableInMemory.read(data, options))
+    if table is not None and isinstance(data, Path) and digest_of(source.inputs) != source.digest:
+        raise InputError(f"{source.file} changed while it was being read")
+    return source._replace(table=table)
+
+
+def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> Source | None:
+    """The folder as one long table, if it is the parts of one. Tools leave marks such as _SUCCESS among those."""
+    root = Path(folder).absolute()
+    parts = [Path(file).absolute() for file in files if not Path(file).name.startswith("_")]
+    if not parts or not all(map(is_parquet, parts)):
+        return None
+
+    def scan() -> StreamedTable | None:
+        if options.id is None:
+            with collecting_notices():
+                if StreamedTable.scan(ParquetStream.open(parts[:1]), options) is None:
+                    return None  # each file is a series
+        return StreamedTable.scan(ParquetStream.open(parts, root), options)
+
+    table = _attempt(folder, scan)
+    return table and Source(_printable(folder), (root,), _folder_digest(root, parts), table)
+
+
+def _attempt(file: str, read: Callable[[], T | None]) -> T | None:
+    """None for what is no long table. If it cannot be read, its job will fail for the same reason, and record it."""
     try:
         with collecting_notices() as notices:
-            table = as_table(source.inputs[0], options)
-            if isinstance(table.index, pd.MultiIndex) and not set(table.index.names) & {None, *table.columns}:
-                table = as_table(table.reset_index(), options)
-            frame, times = split_time(table, options)
-            ids = find_id_columns(frame, times, options)
-    except InputError:  # its job will fail for the same reason, and record it
-        return [source]
-    if not ids or any(name not in table.columns for name in (*ids, *as_list(options.columns))):
-        return [source]
-    for notice in notices:
-        notify(f"{source.file}: {notice}")
-    if digest_of(source.inputs) != source.digest:
-        raise InputError(f"{source.file} changed while it was being read")
-    origins, whole = first_rows_in_set(table, ids), source._replace(inputs=(table.drop(columns=ids),))
-    return [
-        whole._replace(id=name, rows=rows, origin=int(origins[rows[0]]), timed=times is not None)
-        for name, rows in rows_by_id(table, ids, np.ones(len(table), bool))
-    ]
+            table = read()
+    except InputError:
+        return None
+    for notice in notices if table else ():
+        notify(f"{file}: {notice}")
+    return table

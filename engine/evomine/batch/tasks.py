@@ -1,115 +1,105 @@
-"""One job as it travels to whoever runs it, and what comes back."""
+"""A block of jobs as it travels to whoever runs it, and what comes back."""
 
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from jaxtyping import Int
 
-from evomine.base.devices import current_device, device_name, using
-from evomine.base.errors import InputError, collecting_notices
-from evomine.base.programs import side_by_side
-from evomine.base.version import __version__
-from evomine.batch.methods import METHODS
-from evomine.batch.plan import Job
+from evomine.base.blocks import Members
+from evomine.base.errors import InputError
+from evomine.batch.long_tables import Slab
 from evomine.batch.sources import digest_of
-from evomine.display.export import flat_table
 
-ACCELERATOR_WIDTH = 64
+JOB_SCHEMA = pa.schema(
+    [(name, pa.string()) for name in ("error", "finding", "notices")]
+    + [("evaluations", pa.int64()), ("seconds", pa.float64()), ("device", pa.string())]
+)
+
+
+class Item(NamedTuple):
+    """An input that is read by itself."""
+
+    inputs: tuple[Any, ...]  # paths, or data in memory
+    digest: str  # when the batch was planned
+
+    def check_unchanged(self) -> None:
+        if isinstance(self.inputs[0], Path) and digest_of(self.inputs) != self.digest:
+            raise InputError("the file changed after the batch began, or differs on this worker; run the batch again")
+
+
+class Roles(NamedTuple):
+    """What the columns of a long table are, as decided for the whole of it."""
+
+    timed: bool
+    time: Any = None  # the option that finds the times
+    series: Sequence[Any] = ()
+    states: Mapping[Any, pd.Index] = {}
+    error: str | None = None  # why it has no series
 
 
 class Task(NamedTuple):
-    key: str
-    method: str
-    inputs: tuple[Any, ...]
-    settings: dict[str, Any]
-    digest: str | None  # of its files, when the batch was planned
-    positions: np.ndarray | None  # of its rows, in the table that they came from
-    version: str = __version__
+    """Its jobs have the same settings but for the seed. An input may serve several of them."""
 
-    @staticmethod
-    def of(method: str, job: Job, more: dict[str, Any]) -> "Task":
-        source, settings = job.source, job.settings | more
-        if source.rows is None:
-            digest = source.digest if isinstance(source.inputs[0], Path) else None
-            return Task(job.key, method, source.inputs, settings, digest, None)
-        rows = source.inputs[0].take(source.rows)
-        rows = rows.reset_index(drop=True) if isinstance(source.inputs[0].index, pd.RangeIndex) else rows
-        positions = source.rows - source.origin
-        for bound in () if source.timed else settings.keys() & {"start", "end"}:
-            with suppress(TypeError, ValueError):  # the job will say what is wrong with it
-                settings[bound] = int(positions.searchsorted(float(settings[bound])))
-        return Task(job.key, method, (rows,), settings | {"id": "none"}, None, positions)
+    method: str
+    settings: dict[str, Any]
+    inputs: Slab | list[Item]
+    roles: Roles | None  # for a slab
+    places: Int[np.ndarray, " jobs"]  # in the plan
+    input_of: Int[np.ndarray, " jobs"]  # in order
+    seeds: Int[np.ndarray, " jobs"]
+    device: str
+    height: int | None  # of a block, if it is not left to the device
+    code: str  # the digest of the source that planned it
+
+    def only(self, jobs: Members) -> "Task":
+        used, input_of = np.unique(self.input_of[jobs], return_inverse=True)
+        inputs = self.inputs.only(used) if isinstance(self.inputs, Slab) else [self.inputs[n] for n in used]
+        return self._replace(inputs=inputs, places=self.places[jobs], input_of=input_of, seeds=self.seeds[jobs])
+
+    def halves(self) -> list["Task"]:
+        """For finding the job that brings the others down."""
+        return [self.only(jobs) for jobs in np.array_split(np.arange(len(self.places)), 2)]
 
 
 class Outcome(NamedTuple):
-    key: str
-    error: str | None = None
-    finding: str | None = None
-    notices: str = ""
-    evaluations: int = 0
-    seconds: float = 0.0
-    device: str | None = None
-    tables: dict[str, tuple[bytes, bytes | None]] | None = None  # Arrow's schema and, if there are any, rows
+    """Of jobs whose tables have the same columns. It is stored as one block."""
+
+    places: Int[np.ndarray, " jobs"]
+    jobs: pa.Table  # of JOB_SCHEMA
+    tables: dict[str, pa.Table]  # the first column is the job, as a row of `jobs`, and rises
+
+    @staticmethod
+    def of_failures(places: np.ndarray, errors: Sequence[str], **more: Any) -> "Outcome":
+        return Outcome(places, job_table(len(places), error=list(errors), **more), {})
 
 
-def run_tasks(tasks: Sequence[Task], device: str = "auto", width: int | None = None) -> list[Outcome]:
-    """On a CPU a wide vmap leaves the cache and loses to a loop, so there jobs run one at a time unless asked."""
-    with using(device):
-        width = width or (1 if current_device().platform == "cpu" else ACCELERATOR_WIDTH)
-        if width == 1:
-            return list(map(_attempt, tasks))
-        groups = (tasks[first : first + width] for first in range(0, len(tasks), width))
-        return [done for group in groups for done in side_by_side([partial(_attempt, task) for task in group], width)]
+def job_table(count: int, **columns: Any) -> pa.Table:
+    """A single value stands for all jobs."""
+    columns = {
+        "error": None,
+        "finding": None,
+        "notices": "",
+        "evaluations": 0,
+        "seconds": 0.0,
+        "device": None,
+    } | columns
+    arrays = [
+        pa.repeat(pa.scalar(value, field.type), count) if isinstance(value, str | float | int | None) else value
+        for field, value in zip(JOB_SCHEMA, columns.values(), strict=True)
+    ]
+    return pa.table(arrays, schema=JOB_SCHEMA)
 
 
-def _attempt(task: Task) -> Outcome:
-    started = time.perf_counter()
-    with collecting_notices() as notices:
-        try:
-            outcome = _run(task)
-        except Exception as error:
-            outcome = Outcome(task.key, _without_folders(reason(error), task.inputs))
-    return outcome._replace(notices="\n".join(notices), seconds=time.perf_counter() - started, device=device_name())
-
-
-def reason(error: BaseException) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-
-
-def _without_folders(text: str, inputs: tuple[Any, ...]) -> str:
+def reason(error: BaseException, inputs: Sequence[Any] = ()) -> str:
+    """With files by their names alone, since the folder's index gets passed on."""
+    text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     for path in (data for data in inputs if isinstance(data, Path)):
         text = text.replace(str(path), path.name)
     return text.encode(errors="backslashreplace").decode()
-
-
-def _run(task: Task) -> Outcome:
-    if task.version != __version__:
-        raise InputError(f"this worker has evomine {__version__}, but the batch was started by {task.version}")
-    method = METHODS[task.method]
-    result = method.run(*task.inputs, **task.settings)
-    if task.digest not in (None, task.digest and digest_of(task.inputs)):
-        raise InputError("the file changed after the batch began, or differs on this worker; run the batch again")
-    frames = {"results": result.table} | {name: getattr(result, name) for name in method.more_tables}
-    tables = {name: _serialised(_in_input_rows(frame, task.positions)) for name, frame in frames.items()}
-    return Outcome(task.key, None, next(iter(result.findings()), ""), "", result.run.evaluations, tables=tables)
-
-
-def _in_input_rows(frame: pd.DataFrame, positions: np.ndarray | None) -> pd.DataFrame:
-    if positions is None or not {"start", "end"} <= set(frame.columns):
-        return frame
-    start, end = (frame[name].to_numpy(int) for name in ("start", "end"))
-    return frame.assign(start=positions[start], end=positions[end - 1] + 1)
-
-
-def _serialised(frame: pd.DataFrame) -> tuple[bytes, bytes | None]:
-    rows = pa.record_batch({str(name): as_arrow(column) for name, column in flat_table(frame).items()})
-    return rows.schema.serialize().to_pybytes(), rows.serialize().to_pybytes() if len(frame) else None
 
 
 def as_arrow(values: Any) -> pa.Array:

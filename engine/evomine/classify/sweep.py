@@ -58,7 +58,14 @@ def sweep(
             for ratio, (fold, split) in product(ratios, enumerate(splits))
         }
         rows = [
-            (ratio, seed, fold, np.not_equal(*fit.guesses).mean(), splits[fold].error(fit.model), baselines[ratio, fold])
+            (
+                ratio,
+                seed,
+                fold,
+                np.not_equal(*fit.guesses).mean(),
+                splits[fold].error(fit.model),
+                baselines[ratio, fold],
+            )
             for (ratio, seed, fold), fit in zip(cells, fit_models(tasks, settings, progress), strict=True)
         ]
     return pd.DataFrame(rows, columns=["ratio", "seed", "fold", "train_error", "test_error", "baseline_error"])

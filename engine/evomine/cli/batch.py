@@ -28,11 +28,12 @@ def _run(
     ] = None,
     scheduler: Scheduler = None,
     workers: Annotated[int | None, typer.Option(help="Processes on this machine; by default, one a core.")] = None,
+    width: Annotated[int | None, typer.Option(help="Jobs in a block; by default, what suits the device.")] = None,
     as_json: AsJson = False,
     **settings: Any,
 ) -> None:
     cache_compilations()
-    settings |= {"grid": _grid(grid or []), "scheduler": scheduler, "workers": workers}
+    settings |= {"grid": _grid(grid or []), "scheduler": scheduler, "workers": workers, "width": width}
     show(batch := em.run_batch(method, files, out=out, progress=True, **settings), as_json)
     raise typer.Exit(1 if batch.failed else 0)
 

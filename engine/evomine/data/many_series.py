@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float64, Int, Shaped
 
-from evomine.base.blocks import SHORTEST_COMPILED, Members, groups_of
+from evomine.base.blocks import SHORTEST_COMPILED, Members, groups_of, ranges
 from evomine.base.buckets import bucket, buckets
 from evomine.base.errors import BadJobs, notify
 from evomine.data.long_series import LongSeries
@@ -125,8 +125,10 @@ class ManySeries:
         rows = rows.view(np.int64) if rows.dtype.kind == "M" else rows  # which is quicker to compare
         return bool((rows == rows[:1]).all())
 
-    def only(self, kept: Bool[np.ndarray, " series"]) -> "ManySeries":
-        samples = kept.repeat(self.sizes)
+    def take(self, kept: Members) -> "ManySeries":
+        if len(kept) == len(self) and (np.diff(kept) == 1).all():
+            return self
+        samples = ranges(self.starts[kept], self.sizes[kept])
         of_series = ("names", "columns", "groups", "origins", "repeats", "log_offsets", "sizes")
         fields = {name: getattr(self, name)[kept] for name in of_series}
         fields |= {name: getattr(self, name)[samples] for name in ("values", "times", "first_row", "last_row")}

@@ -63,7 +63,9 @@ def _part(series: Collection, members: slice) -> Collection:
     return Collection(np.concatenate([series[i] for i in range(members.start, members.stop)]), series.lengths[members])
 
 
-def _block(device: str, fill: Callable[..., None], kernel: str, xs: Collection, ys: Collection | None, *more: Any) -> Matrix:
+def _block(
+    device: str, fill: Callable[..., None], kernel: str, xs: Collection, ys: Collection | None, *more: Any
+) -> Matrix:
     """The kernel travels by name: an unpickled copy would be compiled again for each block."""
     from evomine_kernels.dtw import matrix as kernels
 

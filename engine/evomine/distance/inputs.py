@@ -9,7 +9,7 @@ from evomine.data.collection import Collection, as_collection, as_series
 from evomine.distance.normalization import normalized_series
 from evomine_kernels.dtw.region import Region
 
-_CELLS_A_SECOND = 8e9
+CELLS_A_SECOND = 8e9
 _SOFT_CELLS_A_SECOND = 7e8
 
 
@@ -44,4 +44,4 @@ def sweep_seconds(xs: Collection, ys: Collection, radius: int | None, *, soft: b
     """About how long one core takes over all pairs, nearly all of which a GPU would save."""
     reach = ys.lengths if radius is None else np.minimum(ys.lengths, 2 * radius + 1)
     cells = float(xs.lengths.sum()) * float(reach.sum()) * xs.channels / (2 if ys is xs else 1)
-    return cells / (_SOFT_CELLS_A_SECOND if soft else _CELLS_A_SECOND)
+    return cells / (_SOFT_CELLS_A_SECOND if soft else CELLS_A_SECOND)

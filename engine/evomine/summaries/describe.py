@@ -1,6 +1,6 @@
 """Runs a call's series through `prepare`, `solve` and `tabulate`, a block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from jaxtyping import Float64, Int
 
-from evomine.base.blocks import Engine, Members, map_arrays, ranges
+from evomine.base.blocks import Engine, Members, ranges
 from evomine.base.devices import using
-from evomine.data.many_series import ManySeries, Remarks
+from evomine.data.many_series import Remarks
 from evomine.summaries.language.grammar import Grammar, grammars_of
 from evomine.summaries.language.spaces import Layout
 from evomine.summaries.prepare.blocks import Block, Prepared, plan_blocks, prepare
@@ -71,7 +71,9 @@ class Description:
         series = self.subjects.series
         curated = self.subjects.settings.profile.curated
         reasons = [
-            "No sentence stands out from what chance would give." if curated else "No sentence that the search met is true.",
+            "No sentence stands out from what chance would give."
+            if curated
+            else "No sentence that the search met is true.",
             "The trends are too few, or too alike, to compare.",
             "It never changes.",
         ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +10,6 @@ from jaxtyping import Float64, Int
 
 from evomine.base.blocks import Engine, Members, map_arrays
 from evomine.base.errors import check_choice, check_number
-from evomine.base.machine import core_count
-from evomine.base.threads import in_threads
 from evomine.data.long_series import locate
 from evomine.data.many_series import ManySeries, Remarks, SeriesBlock
 from evomine.data.options import SeriesOptions

@@ -10,8 +10,8 @@ import numpy as np
 from jaxtyping import Float32, Float64
 
 from evomine.base.errors import InputError, check_choice, check_number
-from evomine.trends.attributes import VARIABILITIES
 from evomine.summaries.settings import Corners
+from evomine.trends.attributes import VARIABILITIES
 from evomine_kernels.arrays import AnyArray, namespace
 from evomine_kernels.fuzzy import trapezoid
 

@@ -66,7 +66,9 @@ def side_text(labels: list[Label]) -> str:
 def _about_trends(sentence: Sentence, word: str | None) -> str:
     qualifier, by_time = sentence.qualifier, sentence.space.by_time
     claim = _of_trends(sentence.summariser, qualifier) + (f" {_how_long(sentence)}" if by_time else "")
-    amount = "all" if sentence.quantifier == ALMOST_ALL and sentence.band == _ALWAYS else _OF_TRENDS[sentence.quantifier]
+    amount = (
+        "all" if sentence.quantifier == ALMOST_ALL and sentence.band == _ALWAYS else _OF_TRENDS[sentence.quantifier]
+    )
     if word and qualifier and (level := qualifier[-1]).attribute == "level":
         verbs, some = _agreement(word), "" if by_time else f"{amount.removesuffix(' of the')} of "
         return f"when {word} {verbs.be} {level.name}, {some}{verbs.its} {_trends(qualifier[:-1], None)} {claim}"

@@ -49,7 +49,9 @@ def plot_trends(subjects: Iterable[Subject], count: int) -> Figure:
 
 def plot_labels(subject: Subject) -> Figure:
     keys = [
-        key for key in subject.vocabulary if key not in PERIODS and (key.partition("_")[2] or "fine") in subject.mean_durations
+        key
+        for key in subject.vocabulary
+        if key not in PERIODS and (key.partition("_")[2] or "fine") in subject.mean_durations
     ]
     rows = max(-(-len(keys) // 2), 1)
     figure = new_figure(0.6 + 2.1 * rows)

@@ -102,7 +102,9 @@ def _on_given_scale(series: ManySeries, chosen: np.ndarray, offsets: np.ndarray,
     for scale, those, opposite in (("plain", chosen & ~logged, "log"), ("log", logged, "none")):
         message = f"the vocabulary is for a {scale} scale, so transform cannot be {transform!r}"
         series.refuse(those & (transform == opposite), lambda _, message=message: message)  # type: ignore[misc]
-    series.refuse(logged & (series.lowest < 0), "the vocabulary is for a log scale, but {!r} has negative values".format)
+    series.refuse(
+        logged & (series.lowest < 0), "the vocabulary is for a log scale, but {!r} has negative values".format
+    )
     fits = logged & (series.lowest + offsets > 0)
     series = replace(series, log_offsets=np.where(fits, offsets, series.log_offsets))
     return series.transformed("log", logged & ~fits)  # a river that runs dry, in the words of one that does not

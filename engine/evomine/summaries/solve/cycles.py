@@ -52,7 +52,9 @@ def against_average(values: PerSample, axis: TimeAxis, cycle: Cycle) -> Float32[
     return xp.clip(xp.stack([-ratio, ratio], axis=1) - 1e-4, 0, 1)
 
 
-def _waves(values: PerSample, axis: TimeAxis, marks: int, rhythm: Rhythm) -> Float32[AnyArray, "series orders groups 2"]:
+def _waves(
+    values: PerSample, axis: TimeAxis, marks: int, rhythm: Rhythm
+) -> Float32[AnyArray, "series orders groups 2"]:
     """The complex amplitude of each harmonic of the series' changes, in each cycle or group of cycles."""
     xp = namespace(values)
     means = rhythm.marks.weighted_mean(values, axis.durations)

@@ -30,7 +30,9 @@ class Finalists(NamedTuple):
     asymmetry: PerSentence  # z against the mirrored sentence
 
 
-def finalists_of(view: View, grammar: Grammar, candidates: Candidates, layout: Layout, met: AnyArray | None) -> Finalists:
+def finalists_of(
+    view: View, grammar: Grammar, candidates: Candidates, layout: Layout, met: AnyArray | None
+) -> Finalists:
     xp = namespace(view.degrees)
     space = grammar.space
     cells = candidates.grids.cells(view, grammar, layout)
@@ -94,7 +96,10 @@ def _no_idle_label(sums: Relatives, candidates: Candidates, share: PerSentence, 
     focus = sums.qualifier
     sound_qualifier = sound_summariser = True
     for parent, qualified, part, alone in zip(
-        *(xp.split(both, 2, axis=1) for both in (sums.parents, sums.parent_qualifiers, sums.parts, sums.part_summarisers)),
+        *(
+            xp.split(both, 2, axis=1)
+            for both in (sums.parents, sums.parent_qualifiers, sums.parts, sums.part_summarisers)
+        ),
         strict=True,
     ):
         lift = sign * (share - _rest(parent, qualified, sums.own, focus))

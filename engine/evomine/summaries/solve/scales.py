@@ -53,7 +53,9 @@ def fine_scale(series: SeriesBlock, found: Segmented, layout: Layout, table: Att
 
 def coarse_scales(block: Block, found: Segmented, layout: Layout, real_cycles: dict[str, AnyArray]) -> dict[str, Scale]:
     scales = {
-        name: _cycle_scale(block, cycle, found, layout) for cycle, name in SCALE_OF_CYCLE.items() if cycle in block.cycles
+        name: _cycle_scale(block, cycle, found, layout)
+        for cycle, name in SCALE_OF_CYCLE.items()
+        if cycle in block.cycles
     }
     return scales if layout.short else scales | {"overall": _overall(block.series, found, layout, real_cycles)}
 

@@ -68,7 +68,10 @@ class Scored(NamedTuple):
 
 
 def measure(
-    view: View, layout: Layout, quantifier: Int[AnyArray, "series sentences"], sides: Int[AnyArray, "series sentences 4"]
+    view: View,
+    layout: Layout,
+    quantifier: Int[AnyArray, "series sentences"],
+    sides: Int[AnyArray, "series sentences 4"],
 ) -> Float32[AnyArray, "series sentences 4"]:
     """The four measures of each series' own sentences."""
     xp = namespace(view.degrees)

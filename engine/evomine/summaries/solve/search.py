@@ -88,7 +88,9 @@ def search(
         parts = []
         for first in range(0, len(seeds), step):
             members = np.minimum(np.arange(first, first + step), len(seeds) - 1)
-            searched = _EVOLVE(*(array[members] for array in arrays), _Problem(grammars_of(layout)[number], layout.settings, budget))
+            searched = _EVOLVE(
+                *(array[members] for array in arrays), _Problem(grammars_of(layout)[number], layout.settings, budget)
+            )
             parts.append(jax.device_get(searched))
         found[number] = map_arrays(lambda *columns: np.concatenate(columns)[: len(seeds)], *parts)
     return found
@@ -142,7 +144,9 @@ def _evolve(degrees: Array, weights: Array, widths: Array, known: Array, seeds: 
         quantifier, sides, valid = decode(genomes.reshape(-1, genomes.shape[-1]), grammar)
         sentence = jnp.asarray(order)[jnp.searchsorted(codes(grammar.sides)[order], codes(sides))]
         met = jnp.zeros((1 if quantifier is None else len(profile.quantifiers), len(order)), bool)
-        met = met.at[0 if quantifier is None else quantifier, jnp.where(valid, sentence, len(order))].set(True, mode="drop")
+        met = met.at[0 if quantifier is None else quantifier, jnp.where(valid, sentence, len(order))].set(
+            True, mode="drop"
+        )
         return Searched(met, -outcome.history.best.reshape(problem.budget.generations + 1, -1))
 
     return jax.vmap(of_one)(degrees, weights, widths, known, seeds)

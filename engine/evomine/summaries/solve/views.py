@@ -87,7 +87,9 @@ class _Grader:
         """The memberships of the samples in the levels, or of a scale's trends in other labels; and their widths."""
         if key not in self._own:
             attribute, _, scale = key.partition("_")
-            values = self._block.series.values if key == "level" else self._scales[scale or "fine"].attributes[attribute]
+            values = (
+                self._block.series.values if key == "level" else self._scales[scale or "fine"].attributes[attribute]
+            )
             fitted = self._vocabulary[key]
             degrees = memberships(values[:, None], fitted.corners) * fitted.known[..., None]
             self._own[key] = degrees, _support_widths(values, fitted.corners)

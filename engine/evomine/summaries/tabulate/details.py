@@ -143,7 +143,9 @@ def front_rows(description: Description, chosen: Members, *, first_only: bool) -
         order = np.lexsort([-numbered.measures[:, 2], -numbered.measures[:, 0], fronts, numbered.series])
         order = order[fronts[order] > 0]
         numbered = map_arrays(lambda column: column[order], numbered)
-        return pa.table(numbered.columns(description.subjects, Subject(description, members[0]).layout) | {"front": fronts[order]})
+        return pa.table(
+            numbered.columns(description.subjects, Subject(description, members[0]).layout) | {"front": fronts[order]}
+        )
 
     table = pa.concat_tables(engine.map(rows, _small_blocks(description, chosen)))
     return table.take(table["series"].to_numpy().argsort(kind="stable"))

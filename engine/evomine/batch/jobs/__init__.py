@@ -1,0 +1,1 @@
+"""What runs a task: a method on the block engine, or any other one job at a time."""

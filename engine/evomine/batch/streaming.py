@@ -1,0 +1,218 @@
+"""A long Parquet table that is never in memory all at once.
+
+One pass counts each id's rows. If those follow one another, a second pass cuts the table into slabs as it is read.
+If ids are interleaved, the second pass partitions the rows on disk, and a third reads each partition.
+"""
+
+import os
+from collections.abc import Generator, Hashable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from jaxtyping import Int
+
+from evomine.base.errors import InputError, collecting_notices
+from evomine.base.saving import scratch_file
+from evomine.batch.long_tables import LongTable, Shape, Slab
+from evomine.data.columns import typed_frame
+from evomine.data.formats.parquet_stream import ParquetStream, as_frame
+from evomine.data.ids import id_names
+from evomine.data.options import SeriesOptions, as_list
+from evomine.data.series import MOST_STATE_WORDS
+from evomine.data.timeline import split_time
+
+# The cells that a table's layout is decided on. Ids that the user has not named take more to be sure of.
+_CELLS_TO_FIND_IDS = 2**23
+_CELLS_TO_TYPE = 2**20
+_PARTITION_CELLS = 2**23
+Rows = tuple[pa.Table, Int[np.ndarray, " rows"]]  # and their positions
+
+
+@dataclass(frozen=True, eq=False)
+class StreamedTable(LongTable):
+    stream: ParquetStream
+    stamps: list[tuple[int, int]]  # of its files, when it was first read
+    is_interleaved: bool
+
+    @staticmethod
+    def scan(stream: ParquetStream, options: SeriesOptions) -> "StreamedTable | None":
+        """None if it has no ids, or if its parts are tables by themselves that only happen to share ids."""
+        stamps = [_stamp(part.path) for part in stream.parts]
+        cells = _CELLS_TO_FIND_IDS if options.id is None else _CELLS_TO_TYPE
+        sample = stream.sample(cells // len(stream.schema))
+        shape = Shape.of(_typed(sample, options), options) if len(sample) else None
+        if shape is None:
+            return None
+        census = _Census(stream, shape, sample)
+        options = replace(options, id=shape.ids, time=shape.time)
+        if census.in_two_parts is not None and _starts_again(stream, census, options):
+            return None
+        if census.novel:
+            with collecting_notices():  # they have been given
+                shape = Shape.of(_typed(pa.concat_tables([*census.novel, sample]), options), options) or shape
+        return StreamedTable(shape, census.names.to_numpy(object), census.sizes, stream, stamps, census.is_interleaved)
+
+    def slabs(self, spans: Sequence[tuple[int, int]], scratch: Path) -> Iterator[Slab]:
+        edges = np.append(0, self.sizes.cumsum())
+        held: list[Rows] = []
+        read = 0
+        with closing(self._partitioned(scratch) if self.is_interleaved else self._in_order()) as stream:
+            for first, end in spans:
+                while read < edges[end]:
+                    rows = next(stream)
+                    read += len(rows[1])
+                    held = [*held, rows] if read > edges[first] else []
+                table = pa.concat_tables([rows for rows, _ in held])
+                positions = np.concatenate([own for _, own in held]) if len(held) > 1 else held[0][1]
+                passed = read - len(positions)
+                wanted = slice(edges[first] - passed, edges[end] - passed)
+                yield Slab(as_frame(table[wanted]), self.sizes[first:end], positions[wanted])
+                held = [(table[wanted.stop :], positions[wanted.stop :])]
+
+    @property
+    def _columns(self) -> list[str]:
+        return [name for name in self.stream.schema.names if name not in self.shape.ids]
+
+    def _batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.RecordBatch, Int[np.ndarray, " rows"]]]:
+        first = 0
+        for part, batch in self.stream.batches(columns):
+            if _stamp(self.stream.parts[part].path) != self.stamps[part]:
+                raise InputError(f"{self.stream.parts[part].path} changed while it was being read; run the batch again")
+            yield batch, np.arange(first, first + len(batch))
+            first += len(batch)
+
+    def _in_order(self) -> Generator[Rows, None, None]:
+        return ((pa.Table.from_batches([batch]), positions) for batch, positions in self._batches(self._columns))
+
+    def _partitioned(self, scratch: Path) -> Generator[Rows, None, None]:
+        """Each batch is written with its rows in the order of their partitions, which are runs of whole ids."""
+        partition_of = (self.sizes.cumsum() - self.sizes) // max(_PARTITION_CELLS // len(self.stream.schema), 1)
+        partition_of = np.unique(partition_of, return_inverse=True)[1]
+        partition_of = partition_of.astype(np.min_scalar_type(partition_of[-1]))
+        known = pd.Index(self.names, object)
+        # A file of batches can hold only one dictionary for each column.
+        fields = [self.stream.schema.field(name) for name in self._columns]
+        schema = pa.schema([f.with_type(f.type.value_type) if pa.types.is_dictionary(f.type) else f for f in fields])
+        numbered = pa.schema([*schema, ("id", pa.int32()), ("position", pa.int64())])
+        edges = []
+        with scratch_file(scratch) as path:
+            with pa.ipc.new_file(str(path), numbered) as writer:
+                for batch, positions in self._batches(self.stream.schema.names):
+                    runs = _Runs.of(batch, self.shape.ids)
+                    ids = known.get_indexer(runs.names).astype(np.int32)[runs.numbers].repeat(runs.sizes)
+                    partitions = partition_of[ids]
+                    rows = pa.record_batch([*batch.select(schema.names).cast(schema).columns, ids, positions], numbered)
+                    writer.write_batch(rows.take(partitions.argsort(kind="stable")))
+                    edges.append(np.append(0, np.bincount(partitions, minlength=int(partition_of[-1]) + 1).cumsum()))
+            for starts, ends in pairwise(np.transpose(edges)):
+                yield _partition(path, starts, ends)
+
+
+def _partition(path: Path, starts: np.ndarray, ends: np.ndarray) -> Rows:
+    """The file is mapped for one partition at a time, so that the pages of the others do not count as memory."""
+    with pa.memory_map(str(path)) as file:
+        reader = pa.ipc.open_file(file)
+        pieces = [reader.get_batch(n)[starts[n] : ends[n]] for n in np.flatnonzero(ends > starts)]
+        table = pa.Table.from_batches(pieces)
+        ids = table.column(table.num_columns - 2).to_numpy()
+        ids = ids - ids.min()
+        table = table.take(ids.astype(np.min_scalar_type(ids.max())).argsort(kind="stable"))
+    return table.select(range(table.num_columns - 2)), table.column(table.num_columns - 1).to_numpy()
+
+
+class _Runs(NamedTuple):
+    """The stretches of a batch that have one id."""
+
+    names: np.ndarray  # of the distinct ids, in the order in which they appear
+    numbers: Int[np.ndarray, " runs"]  # among those
+    sizes: Int[np.ndarray, " runs"]
+
+    @staticmethod
+    def of(batch: pa.RecordBatch, ids: Sequence[Hashable]) -> "_Runs":
+        columns = [pc.dictionary_encode(batch[name]) for name in ids]
+        codes = [column.indices.fill_null(-1).to_numpy() for column in columns]
+        heads = np.append(0, np.flatnonzero(np.logical_or.reduce([own[1:] != own[:-1] for own in codes])) + 1)
+        numbers = np.zeros(len(heads), np.int64)
+        for own, column in zip(codes, columns, strict=True):
+            numbers = pd.factorize(numbers * (len(column.dictionary) + 1) + own[heads])[0]
+        # A number first appears where the running maximum reaches it.
+        firsts = heads[np.maximum.accumulate(numbers).searchsorted(np.arange(numbers.max() + 1))]
+        values = pa.table([column.take(firsts).dictionary_decode() for column in columns], list(ids))
+        # Spelt alike, two values are one id.
+        places, names = pd.factorize(id_names(values.to_pandas(date_as_object=False, integer_object_nulls=True)))
+        return _Runs(names, places[numbers], np.diff(heads, append=len(batch)))
+
+
+class _Census:
+    """One pass over a table's ids, and over the columns that have few values in its sample."""
+
+    def __init__(self, stream: ParquetStream, shape: Shape, sample: pa.Table) -> None:
+        self.names = pd.Index([], object)
+        self.sizes = np.zeros(0, np.int64)
+        self.is_interleaved = False
+        self.in_two_parts: pa.RecordBatch | None = None  # a row of an id that an earlier part has too
+        self.novel: list[pa.Table] = []  # rows that bring such a column a value that the sample lacks
+        self._last = 0
+        is_partial = len(sample) < len(stream)
+        others = [name for name in shape.measured.columns if is_partial and name in sample.schema.names]
+        seen = {name: _plain(pc.unique(sample[name])) for name in others}
+        self._seen = {name: values for name, values in seen.items() if len(values) <= MOST_STATE_WORDS + 1}
+        earlier = (0, 0)  # a part, and the number of ids before it
+        for part, batch in stream.batches(stream.schema.names if self._seen else shape.ids):
+            earlier = earlier if part == earlier[0] else (part, len(self.names))
+            self._count(batch, _Runs.of(batch, shape.ids), earlier[1])
+            self._watch(batch)
+
+    def _count(self, batch: pa.RecordBatch, runs: _Runs, in_earlier_parts: int) -> None:
+        numbers = self.names.get_indexer(runs.names)
+        is_new = numbers < 0
+        if is_new.any():
+            numbers[is_new] = len(self.names) + np.arange(is_new.sum())
+            self.names = self.names.append(pd.Index(runs.names[is_new], object))
+        numbers = numbers[runs.numbers]
+        counts = np.bincount(numbers, runs.sizes, len(self.names)).astype(np.int64)
+        self.sizes = counts + np.pad(self.sizes, (0, len(counts) - len(self.sizes)))
+        self.is_interleaved |= bool((np.diff(numbers, prepend=self._last) < 0).any())
+        self._last = numbers[-1]
+        again = np.flatnonzero(numbers < in_earlier_parts)
+        if len(again) and self.in_two_parts is None:
+            self.in_two_parts = batch.slice(runs.sizes[: again[0]].sum(), 1)
+
+    def _watch(self, batch: pa.RecordBatch) -> None:
+        for name, seen in list(self._seen.items()):
+            column = _plain(batch[name])
+            new = pc.unique(column.filter(pc.invert(pc.is_in(column, seen))))[: MOST_STATE_WORDS + 1]
+            if len(new):
+                self.novel.append(pa.Table.from_batches([batch.take(pc.index_in(new, column))]))
+                self._seen[name] = pa.concat_arrays([seen, new])
+            if len(self._seen[name]) > MOST_STATE_WORDS + 1:
+                del self._seen[name]
+
+
+def _starts_again(stream: ParquetStream, census: _Census, options: SeriesOptions) -> bool:
+    """Whether an id that is in two parts has the same times in both, as two sites' sensors of one name would."""
+    assert census.in_two_parts is not None
+    rows = stream.matching({name: _plain(census.in_two_parts[name])[0] for name in as_list(options.id)}, parts=2)
+    with collecting_notices():
+        times = [split_time(_typed(part, options), options)[1] for part in rows]
+    return census.is_interleaved if times[0] is None else times[-1].isin(times[0]).mean() > 0.5
+
+
+def _typed(rows: pa.Table, options: SeriesOptions) -> pd.DataFrame:
+    return typed_frame(as_frame(rows), options).frame
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
