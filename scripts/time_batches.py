@@ -1,69 +1,78 @@
 #!/usr/bin/env python3
-"""Series per second through a batch of each long-series method, beside a warm loop over some of the same series."""
+"""Series per second through `evomine batch`, with reading and writing, and the host's own share of that."""
 
 import argparse
 import resource
+import subprocess
 import sys
 import tempfile
 import time
-import warnings
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import evomine as em
-from evomine.base.devices import core_count, device_name
+from benchmarks.fleets import write_fleet
+from evomine.base.blocks import Engine
+from evomine.base.machine import core_count
 
-METHODS = {"summarize": em.summarize, "patterns": em.find_patterns}
-_LOOP_SECONDS = 3
-
-
-def sensors(count: int, length: int) -> np.ndarray:
-    """Cycles of differing period, on a drifting level, with noise."""
-    rng = np.random.default_rng(0)
-    cycles = np.sin(2 * np.pi * np.arange(length) / rng.uniform(40, 120, (count, 1)))
-    return cycles + rng.normal(0, 0.03, (count, length)).cumsum(axis=1) + rng.normal(0, 0.1, (count, length))
+_GPU_HEIGHT = 2048  # series of 1,000 in a block
 
 
-def loop_rate(method: str, series: np.ndarray) -> float:
-    """Of the second pass over the same series, so that nothing is compiled."""
-    METHODS[method](series[0])
-    started, count = time.perf_counter(), 0
-    while count < len(series) and (count < 5 or time.perf_counter() - started < _LOOP_SECONDS):
-        METHODS[method](series[count])
-        count += 1
+def time_command(method: str, table: Path, count: int, *options: str) -> None:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     started = time.perf_counter()
-    for one in series[:count]:
-        METHODS[method](one)
-    return count / (time.perf_counter() - started)
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "evomine", "batch", method, str(table), "--id", "meter", "--out", out]
+        subprocess.run([*command, *options], check=True, capture_output=True)
+        seconds = time.perf_counter() - started
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    busy = (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / seconds / core_count()
+    memory = after.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    print(f"{method}: {count:,} series in {seconds:.1f} s, {count / seconds:,.0f} a second; ", end="")
+    print(f"{busy:.0%} of {core_count()} cores; {memory:.2f} GB in the largest process")
 
 
-def batch_rate(method: str, series: np.ndarray) -> tuple[float, float]:
-    """With its helpers' start and the writing of its tables. Also the share of all cores' time that it used."""
-    before, started = _cpu_seconds(), time.perf_counter()
-    with tempfile.TemporaryDirectory() as folder:
-        batch = em.run_batch(method, series, out=folder, progress=True)
-    seconds = time.perf_counter() - started
-    return batch.done / seconds, (_cpu_seconds() - before) / seconds / core_count()
+def time_host(table: Path, count: int) -> None:
+    """All that the host does beside a GPU. The solver is replaced by its answer for the first block."""
+    solve = Engine.solve
+    answers = {}
 
+    def replayed(engine: Engine, solver: Any, block: Any, layout: Any, height: int) -> Any:
+        jobs, width = block.series.values.shape
+        if jobs not in answers:
+            answer = solve(engine, solver, block, layout, height)
+            # A compiled solver gives back room for the most trends that there can be.
+            room = ((0, 0), (0, width // 2 - answer.trends.slope.shape[1]))
+            answers[jobs] = answer._replace(trends=type(answer.trends)(*(np.pad(a, room, "edge") for a in answer.trends)))
+        return answers[jobs]
 
-def _cpu_seconds() -> float:
-    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    Engine.solve = replayed
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as out:
+            started = time.perf_counter()
+            used = time.process_time()
+            em.run_batch("summarize", table, out=out, id="meter", width=_GPU_HEIGHT, device="cpu")
+            seconds = time.perf_counter() - started
+            used = time.process_time() - used
+    print(f"host alone: {1e3 * seconds / count:.3f} ms a series on {core_count()} cores, {1e3 * used / count:.3f} CPU-ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=list(METHODS))
-    parser.add_argument("--series", type=int, default=10_000)
-    parser.add_argument("--length", type=int, default=1000)
+    parser.add_argument("method", nargs="?", default="summarize", help="summarize, patterns, or host")
+    parser.add_argument("--series", type=int, default=50_000)
+    parser.add_argument("--length", type=int, default=1000, help="in hours")
+    parser.add_argument("--interleaved", action="store_true", help="order the rows by time")
+    parser.add_argument("--device", default="auto")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", em.Notice)
-    series = sensors(options.series, options.length)
-    print(f"{options.series:,} series of {options.length:,} samples on {device_name()}")
-    print(f"{'':<12}{'loop/s':>9}{'batch/s':>9}{'ratio':>7}{'cores busy':>12}{'peak GB':>9}")
-    for method in options.methods:
-        loop, (batch, busy) = loop_rate(method, series), batch_rate(method, series)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-        print(f"{method:<12}{loop:>9.1f}{batch:>9.1f}{batch / loop:>7.1f}{busy:>12.0%}{peak:>9.2f}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        table = write_fleet(Path(folder, "fleet.parquet"), options.series, options.length, options.interleaved)
+        if options.method == "host":
+            time_host(table, options.series)
+        else:
+            time_command(options.method, table, options.series, "--device", options.device)
 
 
 if __name__ == "__main__":

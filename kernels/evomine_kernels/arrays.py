@@ -5,6 +5,8 @@ compilation. Arrays have a row for each series, and work is along the last axis.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import starmap
+from operator import methodcaller
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -16,33 +18,47 @@ T = TypeVar("T")
 AnyArray = Any
 
 
-def namespace(array: AnyArray) -> ModuleType:
-    """NumPy or jax.numpy, whichever made the array."""
-    return array.__array_namespace__()
+# NumPy or jax.numpy, whichever made an array.
+namespace: Callable[[AnyArray], ModuleType] = methodcaller("__array_namespace__")
+_TILE_FLOATS = 2**19  # what stays in a CPU's cache
 
 
 def take(array: Shaped[AnyArray, "series *labels items"], index: Int[AnyArray, "series taken"]) -> AnyArray:
     """The items at each series' own indices. An index past the end gives the last item."""
+    if type(index) is np.ndarray and index.shape[0] == 1:
+        return array.take(index[0], axis=-1, mode="clip")
     return take_each([array], index)[0]
 
 
 def take_each(arrays: Sequence[AnyArray], index: Int[AnyArray, "series taken"]) -> list[AnyArray]:
     """`take` for several arrays of one shape."""
-    shape = arrays[0].shape
-    aligned = index[(slice(None), *[None] * (len(shape) - 2))]
-    if not isinstance(index, np.ndarray):
+    first = arrays[0]
+    aligned = index[(slice(None), *[None] * (first.ndim - 2))]
+    if type(index) is not np.ndarray:
         return [namespace(index).take_along_axis(array, aligned, axis=-1, mode="clip") for array in arrays]
-    if index.shape[0] == 1:
-        return [array.take(index[0], axis=-1, mode="clip") for array in arrays]
     # One flat index is several times quicker than NumPy's take_along_axis.
-    row_starts = np.arange(0, arrays[0].size, shape[-1]).reshape(*shape[:-1], 1)
-    flat = row_starts + np.minimum(aligned, shape[-1] - 1)
-    return [array.take(flat, mode="clip") for array in arrays]
+    row_starts = np.arange(0, first.size, first.shape[-1]).reshape(*first.shape[:-1], 1)
+    flat = row_starts + np.minimum(aligned, first.shape[-1] - 1)
+    return list(map(methodcaller("take", flat, mode="clip"), arrays))
 
 
 def take_rows(table: Shaped[AnyArray, "series labels items"], labels: Int[AnyArray, "series taken"]) -> AnyArray:
     """Whole rows of each series' table."""
     return table[np.arange(table.shape[0])[:, None], labels]
+
+
+def side_by_side(parts: Sequence[Shaped[AnyArray, "#series _labels *items"]]) -> AnyArray:
+    """Joined on their second axis, with a row for each series if any part has."""
+    xp = namespace(parts[0])
+    height = max(map(len, parts))
+    if xp is not np:
+        return xp.concatenate([xp.broadcast_to(part, (height, *part.shape[1:])) for part in parts], axis=1)
+    whole = np.empty((height, sum([part.shape[1] for part in parts]), *parts[0].shape[2:]), parts[0].dtype)
+    first = 0
+    for part in parts:
+        whole[:, first : first + part.shape[1]] = part
+        first += part.shape[1]
+    return whole
 
 
 def flagged(flags: Bool[AnyArray, "series items"], capacity: int, fill: Any) -> Int[AnyArray, "series found"]:
@@ -53,11 +69,14 @@ def flagged(flags: Bool[AnyArray, "series items"], capacity: int, fill: Any) -> 
     xp = namespace(flags)
     height, width = flags.shape
     if xp is np:
-        counts = flags.sum(axis=1, keepdims=True)
+        places = flags.ravel().nonzero()[0]
+        row_starts = np.arange(0, flags.size + 1, width)[:, None]
+        firsts = places.searchsorted(row_starts)
+        counts = firsts[1:] - firsts[:-1]
         used = np.arange(counts.max() + 1) < counts
         found = np.empty(used.shape, np.intp)
-        found[used] = flags.reshape(-1).nonzero()[0]
-        return np.where(used, found - np.arange(0, flags.size, width)[:, None], fill)
+        found[used] = places
+        return np.where(used, found - row_starts[:-1], fill)
     positions = xp.arange(width, dtype=xp.int32)
     places = xp.where(flags, flags.cumsum(axis=1, dtype=xp.int32) - 1, capacity + positions)
     found = xp.broadcast_to(xp.asarray(fill, xp.int32), (height, capacity))
@@ -75,7 +94,7 @@ def count_up_to(marks: Int[AnyArray, "series marks"], width: int) -> Int[AnyArra
 
 
 def running_max(array: AnyArray) -> AnyArray:
-    if isinstance(array, np.ndarray):
+    if type(array) is np.ndarray:
         return np.maximum.accumulate(array, axis=-1)
     from jax import lax
 
@@ -84,10 +103,17 @@ def running_max(array: AnyArray) -> AnyArray:
 
 def shifted(array: AnyArray, by: int, fill: Any = 0) -> AnyArray:
     """The items moved `by` places towards the end, or back if that is negative."""
-    xp = namespace(array)
-    blank = xp.full((*array.shape[:-1], abs(by)), fill, array.dtype)
-    parts = [blank, array[..., :-by]] if by > 0 else [array[..., -by:], blank]
-    return xp.concatenate(parts, axis=-1)
+    if type(array) is not np.ndarray:
+        widths = [(0, 0)] * (array.ndim - 1) + [(max(by, 0), max(-by, 0))]
+        return namespace(array).pad(array[..., :-by] if by > 0 else array[..., -by:], widths, constant_values=fill)
+    moved = np.empty(array.shape, array.dtype)
+    if by > 0:
+        moved[..., :by] = fill
+        moved[..., by:] = array[..., :-by]
+    else:
+        moved[..., by:] = fill
+        moved[..., :by] = array[..., -by:]
+    return moved
 
 
 def changes(numbers: AnyArray) -> Bool[AnyArray, "series items"]:
@@ -97,9 +123,13 @@ def changes(numbers: AnyArray) -> Bool[AnyArray, "series items"]:
 
 
 def largest(scores: Float[AnyArray, "series items"], count: int) -> Int[AnyArray, "series count"]:
-    """The places of the `count` highest scores, best first. Of equal scores the earlier wins."""
-    if isinstance(scores, np.ndarray):
-        return (-scores).argsort(axis=-1, kind="stable")[:, :count]
+    """The places of the `count` highest scores, best first. Of equal scores the earlier wins.
+
+    NumPy leaves off the columns, but for the first, in which no series has a score above 0.
+    """
+    if type(scores) is np.ndarray:
+        needed = min(count, max((scores > 0).sum(axis=1).max(), 1))
+        return (-scores).argsort(axis=-1, kind="stable")[:, :needed]
     from jax import lax
 
     return lax.top_k(scores, min(count, scores.shape[-1]))[1]
@@ -107,9 +137,22 @@ def largest(scores: Float[AnyArray, "series items"], count: int) -> Int[AnyArray
 
 def matmul(a: AnyArray, b: AnyArray) -> AnyArray:
     """At full precision, which a GPU does not give float32 unless asked."""
-    if isinstance(a, np.ndarray):
+    if type(a) is np.ndarray:
         return a @ b
     return namespace(a).matmul(a, b, precision="highest")
+
+
+def in_tiles(function: Callable[..., AnyArray], floats_each: int, *arrays: AnyArray) -> AnyArray:
+    """`function(*arrays)`. NumPy fuses nothing, so it takes a few series at a time, each needing `floats_each`."""
+    height = max(map(len, arrays))
+    step = max(_TILE_FLOATS // floats_each, 1)
+    if type(arrays[0]) is not np.ndarray or step >= height:
+        return function(*arrays)
+    tiles = [
+        [array[first : first + step] if array.shape[0] > 1 else array for array in arrays]
+        for first in range(0, height, step)
+    ]
+    return np.concatenate(list(starmap(function, tiles)))
 
 
 def repeat_while(goes_on: Callable[[T], Any], step: Callable[[T], T], state: T, xp: ModuleType) -> T:
@@ -146,5 +189,5 @@ def quantiles(
 
 def masked_mean(values: AnyArray, kept: Bool[AnyArray, "*rows items"]) -> Float[AnyArray, "*rows 1"]:
     xp = namespace(values)
-    count = xp.maximum(kept.sum(axis=-1, keepdims=True), 1).astype(values.dtype)
-    return xp.where(kept, values, 0).sum(axis=-1, keepdims=True) / count
+    sums = xp.where(kept, values, 0).sum(axis=-1, keepdims=True)
+    return sums / xp.maximum(kept.sum(axis=-1, keepdims=True, dtype=sums.dtype), 1)

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from evomine_kernels.arrays import AnyArray, matmul, namespace, take, take_rows
+from evomine_kernels.arrays import AnyArray, in_tiles, matmul, namespace, take
 
 T_NORMS = ("min", "product", "lukasiewicz")
 NO_LABEL = -1
 # How many memberships are worked on at once: what stays in a CPU's cache, and what keeps a GPU busy.
 _CPU_FLOATS = 2**15
-_HOST_FLOATS = 2**20
 _ACCELERATOR_FLOATS = 2**26
 _HOST_ROWS = 2**13
 
@@ -87,12 +86,13 @@ def trapezoid(x: Any, corners: Any, *, xp: ModuleType | None = None) -> AnyArray
     points = points[(None,) * (rank - points.ndim)]
     shape = shape[(None,) * (rank + 1 - shape.ndim)]
     a, b, c, d = (shape[..., corner] for corner in range(4))
-    points = xp.clip(points, xp.finfo(points.dtype).min, xp.finfo(points.dtype).max)
+    limits = xp.finfo(points.dtype)
+    points = points.clip(limits.min, limits.max)
     upright = xp.finfo(shape.dtype).tiny
     with np.errstate(over="ignore", invalid="ignore"):
         short = (b - points) / xp.where(a < b, b - a, upright)
         beyond = (points - c) / xp.where(c < d, d - c, upright)
-    return 1 - xp.clip(xp.maximum(short, beyond), 0, 1)
+    return 1 - xp.maximum(short, beyond).clip(0, 1)
 
 
 def conjunction(a: AnyArray, b: AnyArray, t_norm: str) -> AnyArray:
@@ -116,9 +116,10 @@ def joined(
     degrees: Float[AnyArray, "series labels+1 rows"], side: Int[AnyArray, "series sentences side"], t_norm: str
 ) -> Float[AnyArray, "series sentences rows"]:
     """Each row's membership in one side of each sentence."""
-    together = take_rows(degrees, side[..., 0])
+    series = np.arange(degrees.shape[0])[:, None]
+    together = degrees[series, side[..., 0]]
     for place in range(1, side.shape[-1]):
-        together = conjunction(together, take_rows(degrees, side[..., place]), t_norm)
+        together = conjunction(together, degrees[series, side[..., place]], t_norm)
     return together
 
 
@@ -139,23 +140,26 @@ def grid_sums(
     """
     xp = namespace(degrees)
 
-    def over(rows: slice) -> AnyArray:
-        q = joined(degrees[..., rows], qualifiers[None], t_norm)
-        s = joined(degrees[..., rows], summarisers[None], t_norm)
+    def sums_of(degrees: AnyArray, weights: AnyArray) -> AnyArray:
+        q = joined(degrees, qualifiers[None], t_norm)
+        s = joined(degrees, summarisers[None], t_norm)
         if covered:
             q = (q > 0).astype(q.dtype)
             s = (s > 0).astype(s.dtype)
         if crisp or covered or t_norm == "product":
-            return matmul(q * weights[:, None, rows], s.swapaxes(1, 2))
+            return matmul(q * weights[:, None], s.swapaxes(1, 2))
         if xp is not np:
             return (conjunction(q[:, :, None], s[:, None], t_norm) * weights[:, None, None]).sum(axis=-1)
-        # NumPy fuses nothing, so it takes a qualifier at a time to stay in the cache.
-        sums = [conjunction(one[:, None], s, t_norm) @ weights[:, rows, None] for one in q.swapaxes(0, 1)]
-        return np.concatenate(sums, axis=2).swapaxes(1, 2)
+        sums = np.empty((*q.shape[:2], s.shape[1], 1), q.dtype)
+        for number in range(q.shape[1]):
+            np.matmul(conjunction(q[:, number, None], s, t_norm), weights[..., None], out=sums[:, number])
+        return sums[..., 0]
 
-    if xp is not np:
-        return over(slice(None))
-    return sum(over(slice(first, first + _HOST_ROWS)) for first in range(0, degrees.shape[-1], _HOST_ROWS))
+    rows = degrees.shape[-1]
+    step = min(rows, _HOST_ROWS) if xp is np else rows
+    floats = step * max(len(qualifiers), len(summarisers))
+    stretches = (slice(first, first + step) for first in range(0, rows, step))
+    return sum(in_tiles(sums_of, floats, degrees[..., own], weights[:, own]) for own in stretches)
 
 
 def measures_from_sums(
@@ -212,39 +216,40 @@ def _listed_sums(
     qualifier: AnyArray, summariser: AnyArray, degrees: AnyArray, weights: AnyArray, t_norm: str
 ) -> SummarySums:
     xp = namespace(degrees)
+    of_both = (partial(conjunction, t_norm=t_norm), lambda q, s: xp.minimum(q, s) > 0)
+    of_qualifier = (lambda q: q, lambda q: q > 0)
+
+    def on_host(degrees: np.ndarray, weights: np.ndarray, *sides: np.ndarray) -> np.ndarray:
+        q, s = (joined(degrees, side, t_norm) for side in sides)
+        terms = (of_both[0](q, s), of_qualifier[0](q), of_both[1](q, s), of_qualifier[1](q))
+        return np.stack([_weighted_sum(term, weights) for term in terms], axis=1)
+
+    if xp is np:
+        floats = qualifier.shape[1] * degrees.shape[2]
+        return SummarySums(*in_tiles(on_host, floats, degrees, weights, qualifier, summariser).swapaxes(0, 1))
 
     def total(term: Callable[..., AnyArray], *sides: AnyArray) -> AnyArray:
         """A pass for each sum is what XLA fuses best."""
+        if len(sides) == 1 and qualifier.shape[-1] == 1:
+            return take(_weighted_sum(term(degrees), weights), qualifier[..., 0] % degrees.shape[1])
 
         def of(sides: tuple[AnyArray, ...]) -> AnyArray:
             return _weighted_sum(term(*(joined(degrees, side, t_norm) for side in sides)), weights)
 
         return _in_batches(of, sides, degrees.shape[0] * degrees.shape[2])
 
-    def of_qualifier(term: Callable[[AnyArray], AnyArray]) -> AnyArray:
-        if qualifier.shape[-1] > 1:
-            return total(term, qualifier)
-        return take(_weighted_sum(term(degrees), weights), qualifier[..., 0] % degrees.shape[1])
-
-    return SummarySums(
-        total(partial(conjunction, t_norm=t_norm), qualifier, summariser),
-        of_qualifier(lambda q: q),
-        total(lambda q, s: xp.minimum(q, s) > 0, qualifier, summariser),
-        of_qualifier(lambda q: q > 0),
-    )
+    agreeing, covered = (total(term, qualifier, summariser) for term in of_both)
+    qualified, touched = (total(term, qualifier) for term in of_qualifier)
+    return SummarySums(agreeing, qualified, covered, touched)
 
 
 def _weighted_sum(terms: AnyArray, weights: Float[AnyArray, "series rows"]) -> AnyArray:
-    return matmul(terms.astype(weights.dtype), weights[..., None])[..., 0]
+    return matmul(terms.astype(weights.dtype, copy=False), weights[..., None])[..., 0]
 
 
 def _in_batches(function: Callable[[tuple], AnyArray], sides: tuple, floats_each: int) -> AnyArray:
     """`function` of a few sentences at a time."""
     count = sides[0].shape[1]
-    if isinstance(sides[0], np.ndarray):
-        step = max(_HOST_FLOATS // floats_each, 4)
-        batches = (tuple(side[:, first : first + step] for side in sides) for first in range(0, count, step))
-        return np.concatenate([function(batch) for batch in batches], axis=1)
     from jax import lax
 
     from evomine_kernels.platform import by_platform

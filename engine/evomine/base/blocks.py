@@ -5,6 +5,7 @@ arguments. JAX compiles it for a GPU. On a CPU NumPy runs it as it stands, which
 than XLA at sorts, gathers and running sums.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -17,20 +18,26 @@ from jaxtyping import Int
 from evomine.base.buckets import bucket, buckets
 from evomine.base.devices import current_device, device_for, device_memory, device_name, usable_devices, using
 from evomine.base.machine import core_count
-from evomine.base.threads import in_threads, on_device
+from evomine.base.threads import in_threads, on_device, one_blas_thread
 
 T = TypeVar("T")
 Members = Int[np.ndarray, " members"]  # some of many jobs
 
 SHORTEST_COMPILED = 256  # shorter series are padded to this length, so that they share a program
 _SHORTEST = 8
-_HOST_SAMPLES = 2**18
+# A block's some ten thousand calls to NumPy are then a fiftieth of its time, and it takes 0.3 GB.
+_HOST_SAMPLES = 2**19
+_LEAST_TO_SHARE = 2**15  # samples that are worth a core of their own
+# NumPy holds Python's lock for a part of its time, which more threads than this would queue for.
+MOST_THREADS = 6
 _DEVICE_SAMPLES = 2**21
 # What a block of summaries takes of a device's memory, and how many may be under way on it.
 _BYTES_A_SAMPLE = 1500
 _BLOCKS_A_DEVICE = 4
 # Tracing and compiling a whole method takes several times what a kernel does.
 _COMPILING_SECONDS = 20.0
+# Or threads that meet a new shape together would each compile it. A compiled call returns at once.
+_DISPATCH = threading.Lock()
 
 
 class Engine(NamedTuple):
@@ -40,6 +47,7 @@ class Engine(NamedTuple):
     compiled: bool = False  # by JAX, on its default devices; or else by NumPy
     samples: int = _HOST_SAMPLES  # how many a block holds
     device: str = "cpu"  # its name
+    cores: int = 1  # that NumPy's blocks are spread over
 
     def height_for(self, length: int) -> int:
         """How many series of about this length make a block."""
@@ -56,9 +64,11 @@ class Engine(NamedTuple):
         for group in groups_of(weighted, *kinds):
             height = self.height_for(int(weighted[group[0]]))
             if self.compiled:
-                yield from ((members, height) for members in np.split(group, range(height, len(group), height)))
+                parts = np.split(group, range(height, len(group), height))
             else:
-                yield from ((members, height) for members in np.array_split(group, -(-len(group) // height)))
+                shared = min(self.cores, weighted[group].sum() // _LEAST_TO_SHARE, len(group))
+                parts = np.array_split(group, max(-(-len(group) // height), shared))
+            yield from ((members, height) for members in parts)
 
     def map(self, work: Callable[[Members, int], T], blocks: Iterable[tuple[Members, int]]) -> Iterator[T]:
         """`work` on each block, in order. There is a block on each core, or a few for each GPU."""
@@ -69,13 +79,13 @@ class Engine(NamedTuple):
                 return work(members, height)
 
         jobs = (partial(on, device, *block) for device, block in zip(cycle(devices), blocks))
-        with _one_blas_thread():
+        with one_blas_thread():
             yield from in_threads(jobs, self.workers)
 
     @property
     def workers(self) -> int:
         """How many blocks are under way at once. Beside a GPU, most are being prepared or tabulated."""
-        return _BLOCKS_A_DEVICE * len(usable_devices()) if self.compiled else core_count()
+        return _BLOCKS_A_DEVICE * len(usable_devices()) if self.compiled else self.cores
 
     def solve(self, solver: Callable[[Any, Any], T], arrays: Any, settings: Any, height: int) -> T:
         """`solver(arrays, settings)`, as NumPy arrays.
@@ -94,7 +104,9 @@ class Engine(NamedTuple):
         jobs = max(map(len, jax.tree.leaves(arrays)))
         padded = jax.tree.map(partial(_with_rows, jobs=jobs, height=height), arrays)
         with jax.enable_x64(True), jax.numpy_rank_promotion("allow"):
-            solved = compiled(solver)(padded, settings)
+            padded = jax.device_put(padded)
+            with _DISPATCH:
+                solved = compiled(solver)(padded, settings)
         return jax.tree.map(lambda array: array[:jobs], jax.device_get(solved))
 
     @property
@@ -112,10 +124,14 @@ def engine_for(device: str, core_seconds: float = np.inf, height: int | None = N
     """The engine for work that would take one core so long. For a CPU, JAX is not even imported."""
     device = device_for_blocks(device, core_seconds)
     if device == "cpu":
-        yield Engine(height)
+        yield host_engine(height)
         return
     with using(device):
-        yield Engine(height) if current_device().platform == "cpu" else compiling_engine(height)
+        yield host_engine(height) if current_device().platform == "cpu" else compiling_engine(height)
+
+
+def host_engine(height: int | None = None) -> Engine:
+    return Engine(height, cores=min(core_count(), MOST_THREADS))
 
 
 def compiling_engine(height: int | None = None) -> Engine:
@@ -154,8 +170,3 @@ def ranges(starts: Int[np.ndarray, " ranges"], sizes: Int[np.ndarray, " ranges"]
 def _with_rows(array: np.ndarray, jobs: int, height: int) -> np.ndarray:
     """Padded with copies. Of a lone job nothing tells which rows are shared, so all become its own."""
     return array if len(array) != jobs or jobs == height else array[np.arange(height) % jobs]
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    yield

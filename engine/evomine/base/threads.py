@@ -1,6 +1,7 @@
 """Keeps every core, or a GPU, busy with calls that run outside Python's lock."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -58,6 +59,39 @@ def in_threads(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
             yield running.popleft().result()
     finally:
         wait([future for future in running if not future.cancel()])
+
+
+class _OneBlasThread:
+    """Keeps BLAS from starting threads of its own beside ours. Its setting is the process's, so users are counted."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit = _libraries().limit(limits=1, user_api="blas")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def on_device(device: Any) -> AbstractContextManager:

@@ -60,7 +60,7 @@ def _settle(core: int, parent: int, settings: dict[str, Any]) -> None:
     if hasattr(os, "sched_setaffinity"):  # or each process would start a thread for every core
         os.sched_setaffinity(0, {core})
     # As variables, so that a helper whose work needs no JAX never loads it.
-    os.environ.update(settings | {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1"})
+    os.environ.update(settings | {"JAX_PLATFORMS": "cpu"})
 
 
 def _end_with(parent: int) -> None:

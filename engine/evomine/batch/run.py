@@ -26,7 +26,8 @@ from evomine.summaries.describe import core_seconds
 
 _MOST_WORKERS = 1024
 _MOST_WIDTH = 2**16
-# Writing the tables again takes at most a twentieth of the time.
+# Writing the tables again takes at most a twentieth of the time, and a short batch does without.
+_LEAST_WAIT_SECONDS = 5.0
 _WAITS_BETWEEN_WRITES = 20
 
 
@@ -127,7 +128,7 @@ def _work(blocks: Blocks, place: Local | Cluster, store: Store, progress: bool) 
         """Returns when they are next due."""
         started = time.monotonic()
         publish(blocks.plan, store, blocks.folder)
-        return time.monotonic() + _WAITS_BETWEEN_WRITES * (time.monotonic() - started)
+        return time.monotonic() + max(_WAITS_BETWEEN_WRITES * (time.monotonic() - started), _LEAST_WAIT_SECONDS)
 
     if blocks.plan.method == "dtw":
         (blocks.folder / "matrices").mkdir(exist_ok=True)

@@ -14,7 +14,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from evomine.base.blocks import Engine
+from evomine.base.blocks import MOST_THREADS, Engine
 from evomine.base.cluster import tasks_at_once
 from evomine.base.machine import core_count, machine_memory
 from evomine.base.threads import on_device, one_thread
@@ -31,8 +31,6 @@ Worker = Callable[[Task], list[Outcome]]
 # A helper takes some seconds to start, most of them for JAX. So a batch that will soon be over does without.
 _SECONDS_WORTH_HELPERS = {"with JAX": 8.0, "without": 3.0}
 _BYTES_A_PROCESS = 1.5e9
-# NumPy holds Python's lock for a part of its time, which more threads than this would queue for.
-_MOST_THREADS = 4
 _SECONDS_TO_REVIEW = 0.25
 
 
@@ -68,7 +66,7 @@ class Local:
             self._threads = engine.workers if in_blocks else len(gpus)
             self._helpers = cores - 1 if in_blocks and reads_files else 0
         else:
-            self._threads = min(cores, _MOST_THREADS) if in_blocks and not reads_files and not self._asked else 1
+            self._threads = min(cores, MOST_THREADS) if in_blocks and not reads_files and not self._asked else 1
             self._helpers = cores - self._threads
         self._shared = self._threads > 1
 

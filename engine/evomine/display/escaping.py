@@ -6,6 +6,8 @@ from typing import Any
 
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would obey."""
+    if text.isprintable():
+        return text
     return "".join(
         ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") or "\u202a" <= c <= "\u202e" else c for c in text
     )

@@ -94,7 +94,7 @@ def describe(
     """`advance` is told how many series each block held."""
     settings = subjects.settings
     if settings.method != "bottom_up":
-        engine = Engine(height=engine.height)
+        engine = Engine(engine.height)  # they are mostly Python
     if settings.profile.context:
         subjects = replace(subjects, neighbours=Neighbours.of(subjects.series, _profiles(subjects, engine)))
     blocks = []

@@ -4,6 +4,7 @@ A merge only raises its neighbours' costs. So a merge that is cheaper than both 
 made by the one-at-a-time method, and all such merges can be made at once.
 """
 
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -55,15 +56,15 @@ def bottom_up(
 
     def merge(state: _Round) -> _Round:
         segments = state.segments
-        unions = Moments(*(shifted(column, 1) for column in segments)).joined(segments)
+        unions = Moments(*map(shifted, segments, repeat(1))).joined(segments)
         cost = unions.residual
         # Positive floats sort as their bits do.
         priority = xp.where(cost <= max_error, (cost + negligible).view(xp.int64) & _GRADE_BITS | state.tie, _NEVER)
         joins = (priority < shifted(priority, 1, _NEVER)) & (priority <= shifted(priority, -1, _NEVER))
         absorbed = shifted(joins, -1, False)
         slots = xp.arange(joins.shape[1])
-        kept = flagged(~absorbed & (slots < state.count), capacity, len(slots) - 1)
-        columns = [xp.where(joins, union, own) for union, own in zip(unions, segments, strict=True)]
+        kept = flagged(~absorbed & (slots < state.count), capacity, joins.shape[1] - 1)
+        columns = map(xp.where, repeat(joins), unions, segments)
         *columns, tie = take_each([*columns, xp.where(joins, shifted(state.tie, 1), state.tie)], kept)
         joined = joins.sum(axis=1, keepdims=True, dtype=state.count.dtype)
         return _Round(Moments(*columns), tie, state.count - joined, joined.any())

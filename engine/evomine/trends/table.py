@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64, Int
 
-from evomine.base.blocks import Engine, Members, map_arrays
+from evomine.base.blocks import Members, host_engine, map_arrays
 from evomine.base.errors import check_choice, check_number
 from evomine.data.long_series import locate
 from evomine.data.many_series import ManySeries, Remarks, SeriesBlock
@@ -83,7 +83,7 @@ def trends_of(
     series: ManySeries, method: str = "bottom_up", max_error: float | None = None, variability: str = "iqr"
 ) -> tuple[Trends, Int[np.ndarray, " series"], Int[np.ndarray, " series"]]:
     """The trends, and how many gaps and short breaks each series has."""
-    engine = Engine()
+    engine = host_engine()
     gaps, breaks = np.zeros((2, len(series)), int)
 
     def solve(members: Members, height: int) -> Trends:

@@ -34,6 +34,7 @@ def summarize_task(task: Task, read: Read) -> list[Outcome]:
     errors = {job: read.errors[task.input_of[job]] for job in np.flatnonzero(np.isin(task.input_of, list(read.errors)))}
     outcomes: list[Outcome] = []
     with engine_for(task.device, height=task.height) as engine:
+        engine = engine._replace(cores=1)  # the other cores have tasks of their own
         for part in read.alike():
             outcomes += _summarize(task, read, *_for_each_job(task, part), engine, errors)
     if errors:

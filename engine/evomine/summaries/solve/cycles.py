@@ -7,7 +7,17 @@ from evomine.data.sampling import TimeAxis
 from evomine.summaries.prepare.calendar import MARKS, Cycle, Rhythm
 from evomine.summaries.settings import Tuning
 from evomine.trends.moments import PerSample
-from evomine_kernels.arrays import AnyArray, in_order, masked_mean, matmul, namespace, quantiles, shifted, take
+from evomine_kernels.arrays import (
+    AnyArray,
+    in_order,
+    in_tiles,
+    masked_mean,
+    matmul,
+    namespace,
+    quantiles,
+    shifted,
+    take,
+)
 
 _STILL = 1e-6  # in spreads
 
@@ -22,10 +32,14 @@ def has_cycle(values: PerSample, axis: TimeAxis, name: str, rhythm: Rhythm) -> B
     reach = xp.maximum(xp.sqrt(squares).sum(axis=-1), 1e-9)
     votes = xp.maximum(reach**2 / xp.maximum(squares.sum(axis=-1), 1e-18) - 1, 0)
     unit_waves = (waves / reach[..., None, None]).reshape(*waves.shape[:2], -1)
-    real, imaginary = xp.split(matmul(unit_waves.swapaxes(0, 1), rhythm.rotations[0]), 2, axis=-1)
-    # Each harmonic gives about 1 by chance, and without bound as even a few cycles line up exactly.
-    surprise = -xp.log(xp.maximum(1 - real * real - imaginary * imaginary, 0) + 1e-6)
-    strength = (surprise * (votes * weights).T[..., None]).sum(axis=0)
+
+    def strength_of(unit_waves: AnyArray, weights: AnyArray) -> AnyArray:
+        turned = matmul(unit_waves.swapaxes(0, 1), rhythm.rotations[0]) ** 2
+        power = turned[..., : 1 + Tuning.rotations] + turned[..., 1 + Tuning.rotations :]
+        # Each harmonic gives about 1 by chance, and without bound as even a few cycles line up exactly.
+        return -(xp.log(xp.maximum(1 - power, 0) + 1e-6) * weights.T[..., None]).sum(axis=0)
+
+    strength = in_tiles(strength_of, rhythm.rotations[0, :, 0].size, unit_waves, (votes * weights).astype(np.float32))
     observed = strength[:, :1]
     as_strong = (strength >= observed).sum(axis=1, keepdims=True)
     is_unusual = as_strong <= round(Tuning.level * (1 + Tuning.rotations))

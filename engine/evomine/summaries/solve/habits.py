@@ -14,10 +14,12 @@ from evomine.summaries.prepare.calendar import Cycle, cell_edges
 from evomine.summaries.settings import FEW, HALF, Tuning
 from evomine.summaries.solve.interest import Finalists
 from evomine.summaries.solve.views import View
-from evomine_kernels.arrays import AnyArray, masked_mean, namespace, take, take_rows
+from evomine_kernels.arrays import AnyArray, in_tiles, masked_mean, matmul, namespace, shifted, take, take_rows
 from evomine_kernels.fuzzy import NO_LABEL, joined, with_no_label
+from evomine_kernels.pieces import Pieces
 
-Folded = Float32[AnyArray, "series sentences cells periods"]
+Folded = Float32[AnyArray, "series sentences periods cells"]
+PerWindow = Float32[AnyArray, "series sentences periods+1"]
 # An occasion bears out "few" up to this share, and "around half" from it.
 _SOME = 0.3
 _ROUNDING = 1e-5
@@ -30,14 +32,29 @@ class Verdicts(NamedTuple):
     total: Float32[AnyArray, "series sentences"]
 
 
-class _Cells(NamedTuple):
-    """For each label of the calendar, how much of each cell of a period it has."""
+class _Windows(NamedTuple):
+    """Sums that run from a point in each period up to the same point in the next."""
 
-    inside: Float32[np.ndarray, "labels cells"]
-    # What is not after the point where an occasion starts belongs to the occasion that began the period before.
-    after_start: Float32[np.ndarray, "labels cells"]
-    # The same for a whole cycle with the label in its middle, in which a drift does not pass for a contrast.
-    after_cut: Float32[np.ndarray, "labels cells"]
+    occasions: PerWindow  # of a label's cells, from where the label begins
+    others: PerWindow  # the same, on the days that a second label leaves out
+    # From the point that puts the label in the middle of the window, in which a drift does not pass for a contrast.
+    inside: PerWindow
+    whole: PerWindow  # of all cells
+
+    @staticmethod
+    def of(sums: Folded, cells: Float32[AnyArray, "series sentences 6 cells"], days: AnyArray) -> "_Windows":
+        """`cells` are rows of `_cell_weights`, and `days` is each period's membership in the second label."""
+        xp = namespace(sums)
+        parts = matmul(cells, sums.swapaxes(2, 3))
+        # A last, empty period holds the end of the last window.
+        parts = xp.concatenate([parts, xp.zeros_like(parts[..., :1])], axis=-1)
+        chosen = parts[:, :, :4] * days[:, :, None]
+
+        def windows(both: AnyArray) -> PerWindow:
+            return both[:, :, 0] + shifted(both[:, :, 1], 1)
+
+        own = windows(chosen)
+        return _Windows(own, xp.maximum(windows(parts) - own, 0), windows(chosen[:, :, 2:]), windows(parts[:, :, 4:]))
 
 
 class _Occasions(NamedTuple):
@@ -77,31 +94,34 @@ def judge_habits(
     xp = namespace(view.degrees)
     name = grammar.space.cycle
     first = sides[..., 0]
-    cells = _Cells(*(xp.asarray(table)[first][..., None] for table in _cells(name, layout.words)))
+    weights = _cell_weights(name, layout.words)
+    cells = xp.asarray(weights)[first]
 
-    def folded(terms: AnyArray) -> Folded:
-        sums = cycle.cells.total(terms)[..., :-1]
-        return sums.reshape(*terms.shape[:2], -1, cells.inside.shape[2]).swapaxes(2, 3).copy()
+    def cell_sums(degrees: AnyArray, row_weights: AnyArray, summarisers: AnyArray, *pieces: AnyArray) -> AnyArray:
+        return Pieces(*pieces).total(joined(degrees, summarisers, layout.settings.t_norm) * row_weights[:, None])
 
-    whole = folded(view.weights[:, None])
-    held = folded(joined(view.degrees, sides[S], layout.settings.t_norm) * view.weights[:, None])
-    q = cells.inside
+    floats = sides.shape[1] * view.weights.shape[1]
+    held = in_tiles(cell_sums, floats, view.degrees, view.weights, sides[S], *cycle.cells)
+    whole = cycle.cells.total(view.weights)[:, None]
+    held, whole = (sums[..., :-1].reshape(*sums.shape[:2], -1, weights.shape[2]) for sums in (held, whole))
+    days = xp.ones((1, 1, 1), np.float32)
     if name == "day":
         kinds = with_no_label(kinds_of_day(layout.words.day).degrees(cycle.period_weekday))
-        second = xp.where(sides[..., 1] == NO_LABEL, NO_LABEL, sides[..., 1] - len(_cells(name, layout.words).inside))
-        q = q * take_rows(kinds, second)[:, :, None]
-    inside = q * whole
-    agreeing = q * held
+        days = take_rows(kinds, xp.where(sides[..., 1] == NO_LABEL, NO_LABEL, sides[..., 1] - len(weights)))
+        days = xp.concatenate([days, days[..., :1]], axis=-1)
+    time = _Windows.of(whole, cells, days)
+    agreeing = _Windows.of(held, cells, days)
 
-    occasions = _Occasions.of(_windows(inside, cells.after_start), _windows(agreeing, cells.after_start))
+    occasions = _Occasions.of(time.occasions, agreeing.occasions)
     passes = True
     if name == "week":
         # A weekend is one occasion. Other days of the week count one by one.
-        days = _Occasions.of(*(part.reshape(*part.shape[:2], -1) for part in (inside, agreeing)))
+        inside = cells[:, :, :1] + cells[:, :, 1:2]
+        single = _Occasions.of(*((part * inside).reshape(*first.shape, -1) for part in (whole, held)))
         by_day = xp.asarray(grammar.marks(lambda label: label.name != "weekend"))[first][..., None]
         occasions = _Occasions(
-            xp.concatenate([occasions.share, days.share], axis=-1),
-            xp.concatenate([occasions.recorded & ~by_day, days.recorded & by_day], axis=-1),
+            xp.concatenate([occasions.share, single.share], axis=-1),
+            xp.concatenate([occasions.recorded & ~by_day, single.recorded & by_day], axis=-1),
         )
         one_day = xp.asarray(grammar.marks(lambda label: label.name in DAYS))[first]
         passes = ~one_day | (occasions.total >= Tuning.least_of_one_day)
@@ -112,27 +132,17 @@ def judge_habits(
     quantifier = xp.where(falls_back, np.int8(HALF), finalists.quantifier)
     count = occasions.held(quantifier)
     if name == "day":
-        others = cells.inside - q
-        outside = _Occasions.of(_windows(others * whole, cells.after_start), _windows(others * held, cells.after_start))
+        outside = _Occasions.of(time.others, agreeing.others)
         width = xp.asarray(grammar.marks(lambda label: label.width, 1.0))[sides[..., 1]]
         weeks = (width >= 0.5) | (total >= xp.round(Tuning.least_cycles["week"] * 7 * width))
         passes = (sides[..., 1] == NO_LABEL) | (weeks & _differ(occasions, outside))
 
-    z, telling = contrast_z(*(_windows(part, cells.after_cut) for part in (whole, inside, held, agreeing)))
+    z, telling = contrast_z(time.whole, time.inside, agreeing.whole, agreeing.inside)
     needed = xp.where(is_real, _bar(Tuning.in_real_cycle, telling), strict_z)
     least = Tuning.least_cycles[name]
     passes &= (total >= least) & (count >= least_held) & (telling >= least)
     passes &= xp.where(quantifier == FEW, -z, z) > needed
     return Verdicts(passes, quantifier, count.astype(np.float32), total.astype(np.float32))
-
-
-def _windows(sums: Folded, after: AnyArray) -> Float32[AnyArray, "series sentences periods+1"]:
-    """Sums from a point in each period up to the same point in the next."""
-    xp = namespace(sums)
-    late = (sums * after).sum(axis=2)
-    early = (sums * (1 - after)).sum(axis=2)
-    none = xp.zeros_like(late[..., :1])
-    return xp.concatenate([early, none], axis=2) + xp.concatenate([none, late], axis=2)
 
 
 def _differ(inside: _Occasions, outside: _Occasions) -> Bool[AnyArray, "series sentences"]:
@@ -153,12 +163,15 @@ def _bar(rule: tuple[float, float], observations: AnyArray) -> AnyArray:
 
 
 @lru_cache(maxsize=64)
-def _cells(cycle: str, words: Words) -> _Cells:
+def _cell_weights(cycle: str, words: Words) -> Float32[np.ndarray, "labels 6 cells"]:
+    """For each label and each of three windows: how much of a period's cells ends one window, and begins the next."""
     calendar = calendar_labels(cycle, words)
     edges = cell_edges(cycle, words)[None]
     middles = (edges[:, 1:] + edges[:, :-1]) / 2
+    inside = calendar.degrees(middles)[0] >= 0.5
     phase = np.array([[label.phase] for label in calendar.labels])
+    started = middles >= phase % 1
     cut = (phase - (1 - np.array([[label.width] for label in calendar.labels])) / 2) % 1
-    after_cut = np.clip((edges[:, 1:] - cut) / np.diff(edges), 0, 1)
-    tables = (calendar.degrees(middles)[0] >= 0.5, middles >= phase % 1, after_cut)
-    return _Cells(*(table.astype(np.float32) for table in tables))
+    after = np.clip((edges[:, 1:] - cut) / np.diff(edges), 0, 1)
+    weights = (inside & ~started, inside & started, inside * (1 - after), inside * after, 1 - after, after)
+    return np.stack(weights, axis=1, dtype=np.float32)

@@ -36,7 +36,7 @@ def finalists_of(
     xp = namespace(view.degrees)
     space = grammar.space
     cells = candidates.grids.cells(view, grammar, layout)
-    sums = Relatives(*(take(cells, xp.asarray(places.reshape(1, -1))) for places in candidates.relatives))
+    sums = Relatives(*[take(cells, xp.asarray(places.reshape(1, -1))) for places in candidates.relatives])
     plain = candidates.sides[:, 0] == NO_LABEL
     focus = sums.qualifier
     share = xp.minimum(sums.own / focus, 1)
@@ -95,13 +95,12 @@ def _no_idle_label(sums: Relatives, candidates: Candidates, share: PerSentence, 
     xp = namespace(share)
     focus = sums.qualifier
     sound_qualifier = sound_summariser = True
-    for parent, qualified, part, alone in zip(
-        *(
-            xp.split(both, 2, axis=1)
-            for both in (sums.parents, sums.parent_qualifiers, sums.parts, sums.part_summarisers)
-        ),
-        strict=True,
-    ):
+    count = share.shape[1]
+    for label in (np.s_[:, :count], np.s_[:, count:]):
+        parent = sums.parents[label]
+        qualified = sums.parent_qualifiers[label]
+        part = sums.parts[label]
+        alone = sums.part_summarisers[label]
         lift = sign * (share - _rest(parent, qualified, sums.own, focus))
         narrows = qualified > Tuning.least_narrowing * focus
         sound_qualifier &= narrows & (lift >= Tuning.least_lift_of_second_label - _ROUNDING)
@@ -134,12 +133,12 @@ def _rest(held: AnyArray, whole: AnyArray, held_inside: AnyArray, inside: AnyArr
     """The share outside a part of the whole. NaN, which passes no test, where next to nothing is outside."""
     xp = namespace(inside)
     outside = whole - inside
-    return xp.clip((held - held_inside) / xp.where(outside > 0.005, outside, np.nan), 0, 1)
+    return ((held - held_inside) / xp.where(outside > 0.005, outside, np.nan)).clip(0, 1)
 
 
 def _divergence(share: PerSentence, expected: PerSentence) -> Float32[AnyArray, "series sentences"]:
     """Kullback and Leibler's, between two coins."""
     xp = namespace(share)
-    p = xp.clip(share, 0.01, 0.99)
-    q = xp.clip(expected, 0.01, 0.99)
+    p = share.clip(0.01, 0.99)
+    q = expected.clip(0.01, 0.99)
     return p * xp.log(p / q) + (1 - p) * xp.log((1 - p) / (1 - q))

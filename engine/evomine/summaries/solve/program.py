@@ -1,5 +1,6 @@
 """The solver: from a block's arrays to each series' sentences, trends and labels."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,8 @@ from evomine.summaries.solve.selection import Gists, choose, gists_of, probes_of
 from evomine.summaries.solve.significance import judge, move_together
 from evomine.summaries.solve.views import Graded, grade
 from evomine.trends.attributes import Attributes
-from evomine_kernels.arrays import AnyArray, namespace, take, take_rows
-from evomine_kernels.fuzzy import joined
+from evomine_kernels.arrays import AnyArray, largest, namespace, take, take_rows
+from evomine_kernels.fuzzy import NO_LABEL, joined
 
 
 class Chosen(NamedTuple):
@@ -80,8 +81,6 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
             continue
         best = finalists_of(view, grammar, candidates, layout, block.met.get(number))
         verdicts = judge(block, graded, view, grammar, layout, candidates, best, links)
-        qualifier = xp.asarray(candidates.sides)[best.candidate][R]
-        when = joined(take(view.degrees, take(view.rows.owner, probes)), qualifier, layout.settings.t_norm)
         sentences = Chosen(
             verdicts.passes,
             xp.full_like(best.candidate, number),
@@ -94,7 +93,12 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
             verdicts.total,
         )
         worth = best.worth * verdicts.passes * quantifier_worth(verdicts.quantifier) / quantifier_worth(best.quantifier)
-        parts.append((sentences, earlier + best.candidate, worth, when * probed[:, None]))
+        passed = largest(worth, worth.shape[1])
+        sentences, candidate, worth = map_arrays(partial(take_rows, labels=passed), (sentences, best.candidate, worth))
+        qualifying = view.degrees[:, np.append(np.arange(grammar.qualifying.max(initial=0) + 1), NO_LABEL)]
+        probed_degrees = take(qualifying, take(view.rows.owner, probes)) * probed[:, None]
+        when = joined(probed_degrees, xp.asarray(candidates.sides)[candidate][R], layout.settings.t_norm)
+        parts.append((sentences, earlier + candidate, worth, when))
         earlier += len(candidates.sides)
     sentences, candidate, worth, when = map_arrays(lambda *columns: xp.concatenate(columns, axis=1), *parts)
     gists = Gists(*(xp.asarray(table)[candidate] for table in gists_of(layout)))

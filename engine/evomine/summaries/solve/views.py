@@ -1,5 +1,6 @@
 """From values to tables of memberships. A view is one space's labels over its own rows, for each series."""
 
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from evomine.summaries.solve.fitting import Fitted, fit_vocabulary
 from evomine.summaries.solve.scales import Scale, coarse_scales, fine_scale
 from evomine.trends.attributes import Attributes
 from evomine.trends.segmentation import Segmented, segment_block
-from evomine_kernels.arrays import AnyArray, namespace, take
+from evomine_kernels.arrays import AnyArray, namespace, side_by_side, take
 from evomine_kernels.pieces import Pieces, SingleItems
 
 Degrees = Float32[AnyArray, "series labels rows"]
@@ -100,17 +101,14 @@ class _Grader:
         rows = self._rows(space)
         weights = rows.total(self._durations) if space.by_time else rows.used.astype(np.float32)
         degrees, widths, known = [], [], []
-        for source, group in groupby(space.labels, lambda label: label.source):
-            fixed = np.array([[label.width for label in group]], np.float32)
-            is_own = source in self._vocabulary
+        for source, fixed in _sources(space):
             degrees.append(self._degrees(source, space, rows))
-            widths.append(self.own(source)[1] if is_own else xp.asarray(fixed))
-            known.append(xp.broadcast_to(self._known(source), (len(self._values), fixed.shape[1])))
+            widths.append(self.own(source)[1] if source in self._vocabulary else xp.asarray(fixed))
+            known.append(xp.ones(fixed.shape, bool) & self._known(source))
         degrees.append(xp.ones_like(weights[:1, None]))
-        known.append(xp.ones_like(known[0][:, :1]))
+        known.append(xp.ones((1, 1), bool))
         weights = xp.broadcast_to(weights, (len(self._values), weights.shape[1]))
-        known = xp.concatenate(known, axis=1) & self._usable(space)
-        return View(rows, weights, self._stacked(degrees), self._stacked(widths), known)
+        return View(rows, weights, side_by_side(degrees), side_by_side(widths), side_by_side(known) & self._usable(space))
 
     def _rows(self, space: Space) -> Pieces:
         if space.kind == "trends":
@@ -161,9 +159,12 @@ class _Grader:
             usable = 2 * scale.trends.count < self._scales["fine"].trends.count
         return usable & self._vocabulary["level"].known if self._layout.settings.profile.context else usable
 
-    def _stacked(self, parts: list[AnyArray]) -> AnyArray:
-        xp = self._xp
-        return xp.concatenate([xp.broadcast_to(part, (len(self._values), *part.shape[1:])) for part in parts], axis=1)
+
+@lru_cache(maxsize=256)
+def _sources(space: Space) -> list[tuple[str, Float32[np.ndarray, "1 labels"]]]:
+    """Each run of labels that have one source, with the widths of those that are not fitted."""
+    runs = groupby(space.labels, lambda label: label.source)
+    return [(source, np.array([[label.width for label in labels]], np.float32)) for source, labels in runs]
 
 
 def _support_widths(values: AnyArray, corners: AnyArray) -> Float32[AnyArray, "series labels"]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from jaxtyping import Float32, Float64, Int
 
-from evomine.base.blocks import Engine, Members, groups_of, map_arrays
+from evomine.base.blocks import Engine, Members, groups_of, host_engine, map_arrays
 from evomine.data.long_series import LongSeries
 from evomine.summaries.describe import Description
 from evomine.summaries.language.grammar import Grammar, R, S, grammars_of
@@ -135,7 +135,7 @@ class Subject:
 
 def front_rows(description: Description, chosen: Members, *, first_only: bool) -> pa.Table:
     """Every true sentence of the chosen series that their searches met, by series and then by front."""
-    engine = Engine()
+    engine = host_engine()
 
     def rows(members: Members, _: int) -> pa.Table:
         numbered = _true_sentences(description, members)
