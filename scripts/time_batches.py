@@ -15,7 +15,7 @@ import numpy as np
 import evomine as em
 from benchmarks.fleets import write_fleet
 from evomine.base.blocks import Engine
-from evomine.base.machine import core_count
+from evomine.base.machine import core_count, keep_freed_memory
 
 _GPU_HEIGHT = 2048  # series of 1,000 in a block
 
@@ -49,6 +49,7 @@ def time_host(table: Path, count: int) -> None:
         return answers[jobs]
 
     Engine.solve = replayed
+    keep_freed_memory()  # as the command does
     for _ in range(2):
         with tempfile.TemporaryDirectory() as out:
             started = time.perf_counter()

@@ -1,7 +1,9 @@
-"""How many cores and how much memory this process may use, within any limits of its cgroup or its Slurm job."""
+"""The cores and the memory that this process may use, within any limits of its cgroup or its Slurm job."""
 
+import ctypes
 import math
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -9,6 +11,7 @@ from pathlib import Path
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_GROUPS = Path("/proc/self/cgroup")
+_MALLOC_SETTINGS = {-1: 2**29, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
 def core_count() -> int:
@@ -25,6 +28,13 @@ def machine_memory() -> float:
     )
     limits = [_number(text) for name in ("memory.max", "memory.limit_in_bytes") for text in _limits("memory", name)]
     return min(physical, 2**20 * granted, *limits)
+
+
+def keep_freed_memory() -> None:
+    """For a process of evomine's own. Else glibc returns each large array to the system, and faults the next one in."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in _MALLOC_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, size)
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from evomine.base.devices import jax_setting
+from evomine.base.machine import keep_freed_memory
 
 T = TypeVar("T")
 
@@ -59,6 +60,7 @@ def _settle(core: int, parent: int, settings: dict[str, Any]) -> None:
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     if hasattr(os, "sched_setaffinity"):  # or each process would start a thread for every core
         os.sched_setaffinity(0, {core})
+    keep_freed_memory()
     # As variables, so that a helper whose work needs no JAX never loads it.
     os.environ.update(settings | {"JAX_PLATFORMS": "cpu"})
 

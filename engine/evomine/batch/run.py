@@ -21,7 +21,6 @@ from evomine.batch.plan import Plan
 from evomine.batch.result import Batch
 from evomine.batch.store import WAITING, Store, opened
 from evomine.batch.workers import Cluster, Local, outcomes_of
-from evomine.distance.inputs import CELLS_A_SECOND
 from evomine.summaries.describe import core_seconds
 
 _MOST_WORKERS = 1024
@@ -85,6 +84,8 @@ def run_batch(
 def _device(plan: Plan, device: str) -> str:
     """By the size of the whole plan, so that a resumed batch chooses as the first run did."""
     if plan.method == "dtw":
+        from evomine.distance.inputs import CELLS_A_SECOND
+
         cells = sum(source.samples**2 for source in plan.sources) * len(plan.points)
         return device_for(device, cells / CELLS_A_SECOND)
     seconds = 0.0  # the other methods' jobs are mostly Python, which a GPU cannot shorten

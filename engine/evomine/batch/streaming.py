@@ -82,7 +82,7 @@ class StreamedTable(LongTable):
 
     def _batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.RecordBatch, Int[np.ndarray, " rows"]]]:
         first = 0
-        for part, batch in self.stream.batches(columns):
+        for part, batch in self.stream.batches(columns, self.shape.ids):
             if _stamp(self.stream.parts[part].path) != self.stamps[part]:
                 raise InputError(f"{self.stream.parts[part].path} changed while it was being read; run the batch again")
             yield batch, np.arange(first, first + len(batch))
@@ -160,12 +160,13 @@ class _Census:
         self.in_two_parts: pa.RecordBatch | None = None  # a row of an id that an earlier part has too
         self.novel: list[pa.Table] = []  # rows that bring such a column a value that the sample lacks
         self._last = 0
+        self._schema = stream.schema
         is_partial = len(sample) < len(stream)
         others = [name for name in shape.measured.columns if is_partial and name in sample.schema.names]
         seen = {name: _plain(pc.unique(sample[name])) for name in others}
         self._seen = {name: values for name, values in seen.items() if len(values) <= MOST_STATE_WORDS + 1}
         earlier = (0, 0)  # a part, and the number of ids before it
-        for part, batch in stream.batches(stream.schema.names if self._seen else shape.ids):
+        for part, batch in stream.batches(stream.schema.names if self._seen else shape.ids, shape.ids):
             earlier = earlier if part == earlier[0] else (part, len(self.names))
             self._count(batch, _Runs.of(batch, shape.ids), earlier[1])
             self._watch(batch)
@@ -190,7 +191,7 @@ class _Census:
             column = _plain(batch[name])
             new = pc.unique(column.filter(pc.invert(pc.is_in(column, seen))))[: MOST_STATE_WORDS + 1]
             if len(new):
-                self.novel.append(pa.Table.from_batches([batch.take(pc.index_in(new, column))]))
+                self.novel.append(pa.Table.from_batches([batch.take(pc.index_in(new, column))]).cast(self._schema))
                 self._seen[name] = pa.concat_arrays([seen, new])
             if len(self._seen[name]) > MOST_STATE_WORDS + 1:
                 del self._seen[name]

@@ -1,8 +1,10 @@
 """Writes the Parquet tables of a plan's finished jobs, in the plan's order and a few blocks at a time."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -115,13 +117,18 @@ def _write(plan: Plan, folder: Path, schema: pa.Schema, rows: Iterable[_Rows]) -
         field.name for field in whole if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)
     ]
     rising = [field.name for field in whole if pa.types.is_int64(field.type) or pa.types.is_timestamp(field.type)]
-    encoding = {"use_dictionary": repeating, "column_encoding": dict.fromkeys(rising, "DELTA_BINARY_PACKED")}
+    encoding: dict[str, Any] = {"use_dictionary": repeating, "column_encoding": dict.fromkeys(rising, "DELTA_BINARY_PACKED")}
+    encoding["compression"] = {field.name: "snappy" if field.name in repeating else "none" for field in whole}
     folder.mkdir(exist_ok=True)
     with (
         atomic_path(folder / "all.parquet") as temporary,
         parquet.ParquetWriter(temporary, whole, **encoding) as writer,
+        ThreadPoolExecutor(1) as encoder,  # which writes each part while the next is read
     ):
+        written = encoder.submit(bool)
         for places, table in rows:
             job, point = np.divmod(places, len(plan.points))
             columns = [column.take(job) for column in of_job.values()] + [c.take(point) for c in of_point.values()]
-            writer.write_table(pa.table([*columns, *table.columns], schema=whole))
+            written.result()
+            written = encoder.submit(writer.write_table, pa.table([*columns, *table.columns], schema=whole))
+        written.result()

@@ -8,6 +8,7 @@ import typer
 
 from evomine.base.devices import owns_process
 from evomine.base.errors import InputError, Notice
+from evomine.base.machine import keep_freed_memory
 from evomine.base.version import __version__
 from evomine.cli import (
     batch,
@@ -77,6 +78,7 @@ def run_process() -> None:
     """`main`, as the owner of its process."""
     watch_for_ctrl_c()
     owns_process.set(True)
+    keep_freed_memory()
     try:
         main()
     except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,16 +12,14 @@ _CACHE_BYTES = 2**28
 
 def cache_compilations() -> None:
     """JAX runs whatever is in this folder, so it must be the user's alone."""
-    import jax
-
     if os.environ.get("EVOMINE_NO_CACHE") or os.environ.get("JAX_COMPILATION_CACHE_DIR") or os.name != "posix":
         return
     with suppress(OSError, RuntimeError):  # with no usable home, each run compiles afresh
         (home := _folder().parent).mkdir(mode=0o700, parents=True, exist_ok=True)
         if (status := home.lstat()).st_uid == os.getuid() and not status.st_mode & 0o077 and os.access(home, os.W_OK):
-            jax.config.update("jax_compilation_cache_dir", str(_folder()))
-            jax.config.update("jax_compilation_cache_max_size", _CACHE_BYTES)
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+            _set_for_jax("jax_compilation_cache_dir", str(_folder()))
+            _set_for_jax("jax_compilation_cache_max_size", _CACHE_BYTES)
+            _set_for_jax("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def mends_cache(warning: str) -> bool:
@@ -40,11 +39,19 @@ def mends_cache(warning: str) -> bool:
     return True
 
 
+def _set_for_jax(name: str, value: str | int) -> None:
+    """JAX reads its variables as it is imported, which a command may never need."""
+    if "jax" in sys.modules:
+        sys.modules["jax"].config.update(name, value)
+    else:
+        os.environ[name.upper()] = str(value)
+
+
 def _folder() -> Path:
-    import jax
+    from importlib.metadata import version
 
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return home / "evomine" / f"jax-{jax.__version__}-{_processor()}"
+    return home / "evomine" / f"jax-{version('jax')}-{_processor()}"
 
 
 def _processor() -> str:

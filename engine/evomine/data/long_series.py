@@ -92,17 +92,28 @@ def locate(samples: Any, starts: np.ndarray, ends: np.ndarray, origin: Any) -> d
     """Spans of one series' samples, or of many series', as columns of a table. Their rows count from `origin`."""
     starts = np.asarray(starts, int)
     lasts = np.asarray(ends, int) - 1
-    first = _extreme(np.minimum, samples.first_row, starts, lasts)
-    last = _extreme(np.maximum, samples.last_row, starts, lasts)
+    if _rises_within(samples.first_row, starts, lasts) and (
+        samples.last_row is samples.first_row or _rises_within(samples.last_row, starts, lasts)
+    ):
+        first = samples.first_row[starts]
+        last = samples.last_row[lasts]
+    else:
+        first = _extreme(np.minimum, samples.first_row, starts, lasts)
+        last = _extreme(np.maximum, samples.last_row, starts, lasts)
     place = {"start": first - origin, "end": last + 1 - origin}
     if samples.unit == "rows":
         return place
     return place | {"start_time": samples.times[starts], "end_time": samples.times[lasts]}
 
 
+def _rises_within(rows: np.ndarray, starts: np.ndarray, lasts: np.ndarray) -> bool:
+    """As they do if the input was in time order."""
+    falls = np.flatnonzero(rows[1:] < rows[:-1])
+    return not len(falls) or bool((falls.searchsorted(starts) == falls.searchsorted(lasts)).all())
+
+
 def _extreme(pick: np.ufunc, rows: np.ndarray, starts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
-    """Of the rows from each start to each last. A span that ends the array leaves no edge for reduceat to stop at."""
-    if not len(starts):
-        return starts
+    """Of the rows from each start to each last."""
+    # A span that ends the array would leave reduceat no edge to stop at.
     before_last = pick.reduceat(rows[: lasts.max() + 1], np.column_stack([starts, lasts]).ravel())[::2]
     return pick(before_last, rows[lasts])

@@ -27,7 +27,7 @@ _SENTINELS = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9
 
 
 def may_be_sentinel(values: np.ndarray) -> np.ndarray:
-    large = np.abs(values) >= _SENTINELS[0]
+    large = (values >= _SENTINELS[0]) | (values <= -_SENTINELS[0])
     return np.isin(np.abs(values), _SENTINELS) if large.any() else large
 
 

@@ -11,7 +11,7 @@ from jaxtyping import Int
 from evomine.base.blocks import Engine, engine_for, groups_of, ranges
 from evomine.base.errors import BadJobs, InputError
 from evomine.batch.jobs.reading import Part, Read, pair_numbers
-from evomine.batch.tasks import Outcome, Task, as_arrow, job_table, reason
+from evomine.batch.tasks import Outcome, Task, job_table, reason
 from evomine.data.many_series import REMARKS, ManySeries, remark_on
 from evomine.data.options import SeriesOptions, among, listed
 from evomine.summaries.describe import Description, describe
@@ -100,7 +100,7 @@ def _outcome(task: Task, read: Read, description: Description, jobs: Jobs, devic
     trends = description.trends
     tables = {
         "results": of_series(sentences["series"].to_numpy(), {name: sentences[name] for name in TABLE_COLUMNS[1:]}),
-        "segments": of_series(trends.series, {name: as_arrow(own) for name, own in trends.columns(series).items()}),
+        "segments": of_series(trends.series, {name: pa.array(own) for name, own in trends.columns(series).items()}),
     }
     records = job_table(
         len(distinct),

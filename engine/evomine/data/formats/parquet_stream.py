@@ -1,7 +1,7 @@
 """A Parquet table of any size, as a file or a folder of parts, read a few rows at a time."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -17,6 +17,8 @@ from evomine.data.formats.parquet import reading_parquet
 
 _BATCH_CELLS = 2**21
 _SAMPLED_PLACES = 8
+_TEXT = (pa.string(), pa.large_string())
+_ENCODED = pa.dictionary(pa.int32(), pa.string())
 _MATCHED_ROWS = 2**16
 # Without a buffer, a whole row group would be held at once, however large.
 _SCANNING = ds.ParquetFragmentScanOptions(use_buffered_stream=True, buffer_size=2**20, pre_buffer=False)
@@ -53,10 +55,17 @@ class ParquetStream:
     def __len__(self) -> int:
         return sum(self.sizes)
 
-    def batches(self, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
-        """All rows in order, each batch with the number of its part."""
+    def batches(self, columns: Sequence[str], encoded: Container[Hashable] = ()) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """All rows in order, each batch with the number of its part.
+
+        Text in the `encoded` columns stays a dictionary, as it is stored, which spares spelling out each row.
+        """
+        texts = [field.name for field in self.schema if field.name in encoded and field.type in _TEXT]
+        schema = pa.schema([field.with_type(_ENCODED) if field.name in texts else field for field in self.schema])
+        reader = ds.ParquetFileFormat(dictionary_columns=texts)
         for number, part in enumerate(self.parts):
-            for batch in self._scan(part, columns, max(_BATCH_CELLS // len(columns), 1024)):
+            part = reader.make_fragment(part.path, part.filesystem, part.partition_expression)
+            for batch in _scan(part, schema, columns, max(_BATCH_CELLS // len(columns), 1024)):
                 if len(batch):
                     yield number, batch
 
@@ -70,7 +79,7 @@ class ParquetStream:
         for group in np.unique(np.linspace(0, counts.sum() - 1, _SAMPLED_PLACES).astype(int)):
             number = counts.cumsum().searchsorted(group, "right")
             own = self.parts[number].subset(row_group_ids=[group - counts[:number].sum()])
-            batches += list(islice(self._scan(own, self.schema.names, each), 1))
+            batches += list(islice(_scan(own, self.schema, self.schema.names, each), 1))
         return pa.Table.from_batches(batches, self.schema)
 
     def matching(self, values: Mapping[str, pa.Scalar], parts: int) -> list[pa.Table]:
@@ -82,10 +91,11 @@ class ParquetStream:
             scanners = (ds.Scanner.from_fragment(part, self.schema, filter=reduce(and_, tests)) for part in self.parts)
             return list(islice(filter(len, (scanner.head(_MATCHED_ROWS) for scanner in scanners)), parts))
 
-    def _scan(self, part: ds.ParquetFileFragment, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
-        with reading_parquet():
-            options = {"batch_size": rows, "batch_readahead": 1, "fragment_scan_options": _SCANNING}
-            yield from part.to_batches(self.schema, columns=list(columns), **options)
+
+def _scan(part: ds.ParquetFileFragment, schema: pa.Schema, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+    with reading_parquet():
+        options = {"batch_size": rows, "batch_readahead": 1, "fragment_scan_options": _SCANNING}
+        yield from part.to_batches(schema, columns=list(columns), **options)
 
 
 def as_frame(rows: pa.Table | pa.RecordBatch) -> pd.DataFrame:
