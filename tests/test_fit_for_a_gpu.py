@@ -8,10 +8,12 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 
 import evomine as em
 from evomine import evolution, kernels
+from evomine.base.blocks import Engine
 from evomine.base.programs import Program
 from evomine.data import simulated
 
@@ -74,13 +76,13 @@ def test_a_whole_search(name):
 @pytest.mark.parametrize(
     "method",
     [
-        lambda: em.summarize(simulated.room_temperature()),
+        lambda: em.summarize(simulated.room_temperature(), profile="paper"),
         lambda: em.WPAAClassifier().fit(*(curves := simulated.labelled_curves())).predict(curves[0]),
         lambda: em.WPAAClassifier(profile="paper").fit(*simulated.labelled_curves()),
         lambda: em.find_patterns(simulated.recurring_shapes()),
         lambda: em.mine_rules(simulated.bike_hires(), targets="hires"),
     ],
-    ids=["summaries", "classifier", "paper classifier", "patterns", "rules"],
+    ids=["paper summaries", "classifier", "paper classifier", "patterns", "rules"],
 )
 def test_every_program_of_a_method(method, monkeypatch):
     calls, call = {}, Program.__call__
@@ -96,3 +98,14 @@ def test_every_program_of_a_method(method, monkeypatch):
     for program, (arguments, named, x64) in calls.items():
         with jax.enable_x64(x64):
             assert not faults(program.function, *arguments, **named), program.function
+
+
+def test_the_summaries_solver(monkeypatch):
+    calls, solve = {}, Engine.solve
+    monkeypatch.setattr(Engine, "solve", lambda *given: calls.setdefault(given[1], given[2:4]) and solve(*given))
+    room = simulated.room_temperature(days=28).resample("20min").interpolate()
+    em.summarize(pd.DataFrame({"room": room, "wall": room.shift(3), "door": room.index.hour < 9}))
+    assert len(calls) == 2
+    for solver, (block, layout) in calls.items():
+        with jax.enable_x64(True):
+            assert not faults(partial(solver, layout=layout), block), solver

@@ -169,7 +169,7 @@ def repeat_while(goes_on: Callable[[T], Any], step: Callable[[T], T], state: T, 
 def in_order(values: Float[AnyArray, "*rows items"], kept: Bool[AnyArray, "*rows items"]) -> AnyArray:
     """The kept values, sorted, and then infinities."""
     xp = namespace(values)
-    return xp.sort(xp.where(kept, values, np.inf), axis=-1)
+    return xp.sort(xp.where(kept, values, np.inf), axis=-1, stable=False)
 
 
 def quantiles(

@@ -4,7 +4,6 @@ import pytest
 
 import evomine as em
 from evomine.batch.plan import Plan
-from evomine.batch.tasks import Task
 from evomine.cli.batch import _grid
 
 LONG = pd.DataFrame({"meter": ["a", "b"] * 10, "kwh": np.sqrt(np.arange(20))})
@@ -15,16 +14,15 @@ def plan_of(inputs, tmp_path, grid=None, **settings):
 
 
 def test_a_period_of_a_long_table_with_no_times_counts_the_whole_tables_rows(tmp_path):
-    for job in plan_of(LONG, tmp_path, {"from": ["5"]}, end=12).jobs():
-        task = Task.of("summarize", job, {})
-        kept = task.positions[task.settings["start"] : task.settings["end"]]
-        assert kept.tolist() == [row for row in range(5, 12) if LONG["meter"][row] == job.source.id]
+    segments = em.run_batch("summarize", LONG, out=tmp_path, grid={"from": ["5"]}, end=12)["segments"].groupby("id")
+    assert segments["start"].min().to_dict() == {"a": 6, "b": 5}
+    assert segments["end"].max().to_dict() == {"a": 11, "b": 12}
 
 
 def test_groups_levels_and_plain_lists_make_the_jobs_that_they_seem_to(tmp_path):
     assert [source.file for source in plan_of(LONG.groupby("meter")["kwh"], tmp_path).sources] == ["a", "b"]
     levels = LONG.assign(time=pd.date_range("2020", periods=10).repeat(2)).set_index(["meter", "time"])
-    assert [source.id for source in plan_of(levels, tmp_path).sources] == ["a", "b"]
+    assert plan_of(levels, tmp_path).sources[0].table.names.tolist() == ["a", "b"]
     assert len(plan_of([1.5, 2, 3], tmp_path)) == 1
 
 

@@ -15,13 +15,13 @@ import psutil
 import evomine as em
 
 COMMAND = [sys.executable, "-m", "evomine", "batch", "summarize", "in", "--out", "out", "--profile", "paper"]
-COMMAND += ["--search", "exhaustive", "--grid", "seed=0..19"]
-SETTINGS = {"profile": "paper", "search": "exhaustive", "grid": {"seed": range(20)}}
+COMMAND += ["--search", "exhaustive", "--grid", "seed=0..19", "--width", "2"]
+SETTINGS = {"profile": "paper", "search": "exhaustive", "grid": {"seed": range(20)}, "width": 2}
 
 
 def finished():
     with suppress(sqlite3.Error), closing(sqlite3.connect("file:out/.evomine-batch.sqlite?mode=rw", uri=True)) as store:
-        return store.execute("SELECT count(*) FROM outcomes").fetchone()[0]
+        return store.execute("SELECT count(*) FROM done").fetchone()[0]
     return 0
 
 
@@ -38,7 +38,7 @@ def stopped_in_mid_run(sent, *more):
 
 def test_a_batch_resumes_after_a_full_disk_a_kill_and_ctrl_c(files):
     files(10)
-    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (200_000, 200_000))"
+    limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (1_000_000, 1_000_000))"
     script = f"{limit}; from evomine.cli.app import main; main()"
     full = subprocess.run([sys.executable, "-c", script, *COMMAND[3:]], capture_output=True, text=True)
     assert full.returncode == 1

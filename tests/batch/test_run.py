@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -11,7 +12,8 @@ import pytest
 from filelock import FileLock
 
 import evomine as em
-from evomine.batch import methods
+from evomine.batch import plan
+from evomine.batch.jobs import reading
 from evomine.data import simulated
 
 PAPER = {"profile": "paper", "search": "exhaustive"}
@@ -82,14 +84,59 @@ def test_a_vocabulary_counts_by_its_contents(files):
 
 
 def test_a_file_that_changes_in_mid_run_fails(files, monkeypatch):
-    method = methods.METHODS["summarize"]
+    read = reading.many_series
 
-    def meddling(path, **settings):
+    def meddling(path, *options, **more):
         path.write_text(path.read_text() + "1\n")
-        return method.run(path, **settings)
+        return read(path, *options, **more)
 
-    monkeypatch.setitem(methods.METHODS, "summarize", method._replace(run=meddling))
+    monkeypatch.setattr(reading, "many_series", meddling)
     assert "changed" in summaries(files(1)).jobs["error"][0]
+
+
+def test_other_code_never_answers_from_earlier_work(files, monkeypatch):
+    names = files(2)
+    summaries(names)
+    with monkeypatch.context() as patch:
+        patch.setattr(plan, "library_versions", lambda: {"numpy": "99"})
+        assert counts(summaries(names)) == (2, 0, 0)
+    assert counts(summaries(names)) == (0, 0, 2)
+    before = plan.code_digest()
+    shutil.copytree(Path(em.__file__).parent, "copy")
+    monkeypatch.setattr(em, "__file__", "copy/__init__.py")
+    assert plan.code_digest.__wrapped__() == before
+    Path("copy/summaries/settings.py").write_text("")
+    changed = plan.code_digest.__wrapped__()
+    key = plan.Plan.of("summarize", names, {}, None, Path("out")).key
+    first = key(0, 0)
+    monkeypatch.setattr(plan, "code_digest", lambda: changed)
+    assert key(0, 0) != first
+
+
+def test_a_folder_of_format_1_opens_and_keeps_its_work(files):
+    def stored():
+        with closing(sqlite3.connect("out/.evomine-batch.sqlite")) as database:
+            return [database.execute(f"SELECT * FROM {name}").fetchall() for name in ("batch", "outcomes", "tables")]
+
+    shutil.copytree(Path(__file__).with_name("format_1"), "out")
+    earlier, table = stored(), pd.read_parquet("out/results")
+    files(2)
+    with pytest.raises(em.InputError, match="holds a batch of summarize"):
+        em.run_batch("rules", "in", out="out")
+    assert counts(batch := summaries("in")) == (2, 0, 0)
+    pd.testing.assert_frame_equal(batch.table, table, atol=2e-5)
+    assert stored() == earlier
+    assert counts(summaries("in")) == (0, 0, 2)
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS])
+def test_a_folder_that_cannot_be_locked_is_refused(files, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.raises(em.InputError, match=r"cannot lock the folder .*file locks"):
+        summaries(files(1))
 
 
 def test_files_of_one_name_and_of_any_time_axis_stay_apart(files):

@@ -9,6 +9,7 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
+from evomine_kernels import fuzzy
 from reference import scorers as slow
 
 MEASURES = ["truth", "imprecision", "covering", "appropriateness"]
@@ -69,9 +70,12 @@ def test_sentences_about_trends_equal_a_recount_from_the_segments(t_norm):
     assert {("count", 1), ("count", 2), ("duration", 1)} <= checked
 
 
-def test_the_table_keeps_its_place_on_the_full_fronts(room):
-    keys = ["qualifier", "summariser", "quantifier", "scale", "weighting", *MEASURES, "front"]
-    assert len(room.table[keys].merge(room.fronts[keys].drop_duplicates())) == len(room.table)
+def test_the_tables_sentences_are_on_the_fronts_and_are_ranked_among_themselves(room):
+    untold = room.table.assign(text=room.table["text"].str.replace(r" \(.*", "", regex=True))
+    both = untold.merge(room.fronts, on=["text", "scale"], suffixes=("", " again"))
+    assert len(both) == len(room.table)
+    np.testing.assert_allclose(both[MEASURES], both[[f"{name} again" for name in MEASURES]], atol=2e-5)
+    np.testing.assert_array_equal(room.table["front"], slow.pareto_ranks(-room.table[MEASURES].to_numpy()) + 1)
     assert sorted(room.first_front["text"]) == sorted(room.fronts.query("front == 1")["text"])
     assert room.fronts["front"].is_monotonic_increasing
 
@@ -134,11 +138,31 @@ def test_among_many_columns_only_a_related_one_qualifies(rng):
     assert states["text"].str.startswith("While column 7 is decreasing, column 2 is increasing").any()
 
 
-def test_evidence_and_fronts_are_found_again_for_a_series_that_kept_neither(room, monkeypatch):
-    monkeypatch.setattr("evomine.summaries.summarize._SERIES_KEPT_IN_FULL", 0)
-    lean = pickle.loads(pickle.dumps(em.summarize(ROOM)))
-    pd.testing.assert_frame_equal(lean.evidence(2), room.evidence(2))
-    pd.testing.assert_frame_equal(lean.first_front, room.first_front)
+def test_evidence_and_fronts_are_those_of_each_series_alone_and_survive_a_pickle(room):
+    long = pd.concat({"a": -ROOM[:500], "b": ROOM}, names=["sensor", "time"]).reset_index()
+    both = pickle.loads(pickle.dumps(em.summarize(long)))
+    first = both.table["series"].tolist().index("temperature [b]")
+    columns = ["start_time", "slope", "qualified", "agreement", "supports"]
+    pd.testing.assert_frame_equal(both.evidence(first + 2)[columns], room.evidence(2)[columns])
+    assert set(both.first_front.query("series == 'temperature [b]'")["text"]) == set(room.first_front["text"])
+
+
+def test_the_measures_come_from_the_public_kernel(monkeypatch):
+    measures = fuzzy._measures
+    monkeypatch.setattr(fuzzy, "_measures", lambda *given: measures(*given)._replace(covering=measures(*given).truth))
+    for table in (em.summarize(ROOM).table, em.summarize(ROOM, profile="paper", search="exhaustive").table):
+        assert table["covering"].tolist() == table["truth"].tolist() != []
+
+
+def test_many_series_are_printed_in_brief(rng):
+    times = ROOM.index[:240]
+    fleet = pd.DataFrame({"meter": np.repeat(range(20), 240), "time": np.tile(times, 20), "kwh": np.tile(ROOM[:240], 20)})
+    result = em.summarize(fleet, id="meter")
+    lines = str(result).splitlines()
+    assert lines[1] == f"     0  {result.table['text'][0]}"
+    assert sum(line.startswith("kwh [") for line in lines) == 20
+    assert "--column" in lines[-1]
+    assert result.findings()[0] == f"kwh [0]: {result.table['text'][0]}"
 
 
 def test_a_drift_and_a_sawtooth_need_no_timestamps(rng):
@@ -170,7 +194,7 @@ def test_plots_show_the_trends_the_evidence_the_labels_and_the_front(room):
     assert np.isfinite(marked).sum() > 100
 
 
-def test_series_of_other_lengths_compile_nothing(room, compilations):
+def test_a_cpu_compiles_nothing(compilations):
     for days in (5, 30, 200):
         em.summarize(simulated.room_temperature(days, days))
     assert not compilations

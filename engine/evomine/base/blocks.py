@@ -32,10 +32,10 @@ _LEAST_TO_SHARE = 2**15  # samples that are worth a core of their own
 MOST_THREADS = 6
 _DEVICE_SAMPLES = 2**21
 # What a block of summaries takes of a device's memory, and how many may be under way on it.
-_BYTES_A_SAMPLE = 1500
+_BYTES_A_SAMPLE = 1000
 _BLOCKS_A_DEVICE = 4
-# Tracing and compiling a whole method takes several times what a kernel does.
-_COMPILING_SECONDS = 20.0
+# Compiling the summaries' solver for an H100 took one core a minute. Some of that spreads over more cores.
+_COMPILING_SECONDS = 40.0
 # Or threads that meet a new shape together would each compile it. A compiled call returns at once.
 _DISPATCH = threading.Lock()
 
@@ -62,6 +62,7 @@ class Engine(NamedTuple):
         """
         weighted = buckets(lengths, smallest=self._shortest) * weights
         for group in groups_of(weighted, *kinds):
+            group = group[lengths[group].argsort(kind="stable")]
             height = self.height_for(int(weighted[group[0]]))
             if self.compiled:
                 parts = np.split(group, range(height, len(group), height))

@@ -62,7 +62,7 @@ def variability_of(centred: PerSample, fit: Fit, measure: str) -> PerTrend:
     reach = 3 * xp.sqrt(fit.lines.value_value) + 1e-300
     key = trends.owner + centred / trends.repeat(reach)
     key = xp.where(xp.arange(key.shape[1]) < trends.edges[:, -1:], key, np.inf)
-    ordered = take(centred, key.argsort(axis=1))
+    ordered = take(centred, key.argsort(axis=1, stable=False))
     last = xp.maximum(trends.sizes - 1, 0)
 
     def quantile(share: float) -> PerTrend:

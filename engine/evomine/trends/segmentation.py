@@ -12,7 +12,7 @@ from evomine.data.scaling import Standardised, on_log_scale
 from evomine.trends.bottom_up import bottom_up
 from evomine.trends.moments import PerSample
 from evomine.trends.one_pass import sklansky_gonzalez, sliding_window
-from evomine.trends.tolerance import PerSeries, Size, noise_level, noise_tolerance
+from evomine.trends.tolerance import PerSeries, Size, given_tolerance, noise_level, noise_tolerance
 from evomine.trends.top_down import top_down
 from evomine_kernels.arrays import AnyArray, namespace
 from evomine_kernels.pieces import Pieces
@@ -34,7 +34,7 @@ def segment_block(block: SeriesBlock, method: str, max_error: float | None) -> S
     scaled = Standardised.of(on_log_scale(block.values, block.log_offset), axis.size)
     scaled = scaled._replace(values=xp.clip(scaled.values, -_WILDEST, _WILDEST))
     noise = noise_level(scaled.values, scaled.ordered, axis.size)
-    tolerance = noise_tolerance(noise, axis.size) if max_error is None else max_error / scaled.spread / scaled.spread
+    tolerance = noise_tolerance(noise, axis.size) if max_error is None else given_tolerance(max_error, scaled.spread)
     return Segmented(scaled, noise, METHODS[method](axis.clock, scaled.values, axis.opens_run, axis.size, tolerance))
 
 

@@ -38,6 +38,10 @@ def noise_tolerance(noise: PerSeries, size: Size) -> PerSeries:
     return namespace(noise).where(size < _LEAST_SAMPLES, np.inf, _OFF_ROUND * _NOISE_BUDGET * noise**2)
 
 
+def given_tolerance(max_error: float, spread: PerSeries) -> PerSeries:
+    return _OFF_ROUND * max_error / spread / spread
+
+
 def window_tolerance(clock: PerSample, values: PerSample, size: Size, noise: PerSeries, window: Size) -> PerSeries:
     """What a line usually leaves over `window` samples, and the noise over again, so that noise alone cuts no trend."""
     xp = namespace(values)

@@ -33,10 +33,13 @@ def summarize_task(task: Task, read: Read) -> list[Outcome]:
     started = time.perf_counter()
     errors = {job: read.errors[task.input_of[job]] for job in np.flatnonzero(np.isin(task.input_of, list(read.errors)))}
     outcomes: list[Outcome] = []
-    with engine_for(task.device, height=task.height) as engine:
-        engine = engine._replace(cores=1)  # the other cores have tasks of their own
-        for part in read.alike():
-            outcomes += _summarize(task, read, *_for_each_job(task, part), engine, errors)
+    try:
+        with engine_for(task.device, height=task.height) as engine:
+            engine = engine._replace(cores=1)  # the other cores have tasks of their own
+            for part in read.alike():
+                outcomes += _summarize(task, read, *_for_each_job(task, part), engine, errors)
+    except InputError as error:  # a cluster's worker may lack the device
+        errors = dict.fromkeys(range(len(task.places)), str(error))
     if errors:
         failed = np.array(sorted(errors))
         notices = ["\n".join(read.notices.get(number, ())) for number in task.input_of[failed].tolist()]

@@ -67,7 +67,7 @@ class _Occasions(NamedTuple):
         xp = namespace(inside)
         flat = inside.reshape(-1, inside.shape[-1])
         place = flat.shape[1] - 1 - (flat > 0).sum(axis=1, keepdims=True) // 4
-        usual = take(xp.sort(flat, axis=1), place).reshape(*inside.shape[:-1], 1)
+        usual = take(xp.sort(flat, axis=1, stable=False), place).reshape(*inside.shape[:-1], 1)
         return _Occasions(agreeing / inside, (inside > 0) & (inside >= Tuning.least_recorded * usual))
 
     def held(self, quantifier: Int[AnyArray, "series sentences"]) -> Int[AnyArray, "series sentences"]:
