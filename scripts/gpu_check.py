@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Compares every kernel and method on JAX's default device with the CPU's answer, and times both.
+"""Times whole commands on the GPU and on all CPU cores. Then compares every kernel's answer and rate on the two.
 
-Runs from a checkout, with no install. The exit status is 1 if any answer differs.
+Runs from a checkout, with no install, within eight minutes. The exit status is 1 if any answer differs.
 """
 
 import argparse
@@ -20,10 +20,15 @@ import jax.numpy as jnp
 import numpy as np
 
 import evomine as em
+from benchmarks.command_checks import check_commands
 from benchmarks.device_checks import Check, Job, checks, draws
-from evomine.base.devices import core_count, current_device, device_name
+from evomine.base.devices import current_device, device_name
+from evomine.base.machine import core_count
 from evomine_kernels.dtw.fused import Tuning, can_fuse, fused_matrix
 from evomine_kernels.dtw.pairs import as_packed
+
+_COMMAND_SECONDS = 250
+_LAST_START_SECONDS = 450
 
 
 def measure(job: Job, repeats: int) -> tuple[list[np.ndarray], float]:
@@ -56,7 +61,8 @@ def run_check(check: Check, quick: bool) -> tuple[bool, str]:
     repeats = 1 if quick else 5
     with jax.default_device(jax.devices("cpu")[0]):
         expected, cpu_rate = measure(job := check.job(small), repeats)
-    found, rate = measure(job if current_device().platform == "cpu" else check.job(large), repeats)
+    with jax.default_device(current_device()):  # or "auto" would keep small work on the CPU
+        found, rate = measure(job if current_device().platform == "cpu" else check.job(large), repeats)
     worst = float(np.max([difference(*pair) for pair in zip(expected, found, strict=True)]))
     passed = worst <= check.tolerance
     figures = f"{worst:>9.1e} {large:>9,} {rate_text(cpu_rate):>8} {rate_text(rate):>8} {rate / cpu_rate:>8.1f}"
@@ -82,12 +88,18 @@ def main() -> int:
     parser.add_argument("--sweep", action="store_true", help="also time the fused DTW kernel's settings")
     options = parser.parse_args()
     warnings.simplefilter("ignore", em.Notice)
-    started, failures = time.perf_counter(), 0
+    started = time.perf_counter()
+    # The commands go first, since this process will claim most of the card's memory.
+    failures = check_commands(ROOT, options.only, options.quick, started + _COMMAND_SECONDS)
+    print()
     fused = "on" if can_fuse(1) else "off"
     print(f"{device_name()} against {core_count()} CPU cores; JAX {jax.__version__}; fused DTW {fused}")
     print(f"{'':<33}{'answer':<8}{'off by':>9} {'size':>9} {'CPU':>8} {'device':>8} {'ratio':>8}")
     for check in checks():
         if options.only in check.name and (check.sizes[0] or not options.quick):
+            if time.perf_counter() > started + _LAST_START_SECONDS:
+                print(f"{check.name:<33}no time was left; run it with --only")
+                continue
             try:
                 passed, line = run_check(check, options.quick)
             except Exception as error:  # one broken kernel must not hide the others

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""How `summarize`'s time and memory grow with a series' length, and what each of many short series costs."""
+"""How `summarize`'s time and memory grow with a series' length, and what one short series costs."""
 
 import resource
 import sys
@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 
@@ -32,14 +31,8 @@ def least_seconds(call: Callable[[Any], Any], data: Any) -> float:
 
 def main() -> None:
     warnings.simplefilter("ignore", em.Notice)
-    events: list[str] = []
-    jax.monitoring.register_event_duration_secs_listener(lambda event, _, **details: events.append(event))
-    many, started = [sensor(1000 - seed % 200, "h", seed) for seed in range(1000)], time.perf_counter()
-    sentences = sum(len(em.summarize(series).table) for series in many)
-    compilations = events.count("/jax/core/compile/backend_compile_duration")
-    print(
-        f"1,000 series: {time.perf_counter() - started:.1f} s, {compilations} compilation(s), {sentences:,} sentences"
-    )
+    one = sensor(1000, "h")
+    print(f"one series of 1,000: {1e3 * least_seconds(lambda data: em.summarize(data).table, one):.0f} ms")
     for name, call in (("segment", em.segment), ("summarize", lambda data: em.summarize(data).table)):
         short, long = (least_seconds(call, sensor(samples, "min")) for samples in (100_000, 1_000_000))
         print(f"{name}: {short:.3f} s for 100,000 samples, {long:.3f} s for a million: {long / short:.1f} times")

@@ -45,7 +45,9 @@ def time_host(table: Path, count: int) -> None:
             answer = solve(engine, solver, block, layout, height)
             # A compiled solver gives back room for the most trends that there can be.
             room = ((0, 0), (0, width // 2 - answer.trends.slope.shape[1]))
-            answers[jobs] = answer._replace(trends=type(answer.trends)(*(np.pad(a, room, "edge") for a in answer.trends)))
+            answers[jobs] = answer._replace(
+                trends=type(answer.trends)(*(np.pad(a, room, "edge") for a in answer.trends))
+            )
         return answers[jobs]
 
     Engine.solve = replayed
@@ -57,7 +59,9 @@ def time_host(table: Path, count: int) -> None:
             em.run_batch("summarize", table, out=out, id="meter", width=_GPU_HEIGHT, device="cpu")
             seconds = time.perf_counter() - started
             used = time.process_time() - used
-    print(f"host alone: {1e3 * seconds / count:.3f} ms a series on {core_count()} cores, {1e3 * used / count:.3f} CPU-ms")
+    print(
+        f"host alone: {1e3 * seconds / count:.3f} ms a series on {core_count()} cores, {1e3 * used / count:.3f} CPU-ms"
+    )
 
 
 def main() -> None:

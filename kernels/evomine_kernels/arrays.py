@@ -155,6 +155,11 @@ def in_tiles(function: Callable[..., AnyArray], floats_each: int, *arrays: AnyAr
     return np.concatenate(list(starmap(function, tiles)))
 
 
+def is_needless(needed: Bool[AnyArray, "..."]) -> bool:
+    """Whether work that only the flagged need can be left out. NumPy can look; a compiled program does it anyway."""
+    return type(needed) is np.ndarray and not needed.any()
+
+
 def repeat_while(goes_on: Callable[[T], Any], step: Callable[[T], T], state: T, xp: ModuleType) -> T:
     """The state once `goes_on` is false. Under NumPy, its arrays may shrink from step to step."""
     if xp is np:

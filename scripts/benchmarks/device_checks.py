@@ -1,6 +1,5 @@
 """The jobs that gpu_check.py runs on the CPU and on the device."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -134,11 +133,6 @@ def search_job(algorithm: evolution.AbstractAlgorithm, count: int) -> Job:
     return on_device(jax.jit(jax.vmap(best)), np.arange(count)), count
 
 
-def summarize_job(days: int) -> Job:
-    series = simulated.room_temperature(days=days)
-    return lambda: em.summarize(series).table.sort_values("text")[["truth", "covering"]].to_numpy(), 1
-
-
 def classify_job(count: int) -> Job:
     X, y = simulated.labelled_curves(count=count)
     return lambda: np.array([(model := em.WPAAClassifier().fit(X, y)).train_error_, model.score(X, y)]), 1
@@ -152,22 +146,6 @@ def patterns_job(count: int) -> Job:
 def mine_rules_job(rows: int) -> Job:
     table = simulated.bike_hires(rows=rows)
     return lambda: em.mine_rules(table).table[["support", "confidence", "interestingness"]].max().to_numpy(), 1
-
-
-def batch_job(method: str, count: int, *, loop: bool = False) -> Job:
-    """Series a second; compare a batch's with the loop's. The answer is each series' first row."""
-    series = [simulated.recurring_shapes(seed, count=12)[:1000] for seed in range(count)]
-    function, column = (em.summarize, "truth") if method == "summarize" else (em.find_patterns, "share")
-
-    def in_a_batch() -> np.ndarray:
-        with tempfile.TemporaryDirectory() as folder:
-            table = em.run_batch(method, series, out=folder).table
-        return table.groupby("file")[column].first().reindex(map(str, range(count))).to_numpy()
-
-    def in_a_loop() -> np.ndarray:
-        return np.array([next(iter(function(one).table[column]), np.nan) for one in series])
-
-    return in_a_loop if loop else in_a_batch, count
 
 
 def checks() -> Iterator[Check]:
@@ -201,10 +179,6 @@ def checks() -> Iterator[Check]:
     ):
         name = type(algorithm).__name__
         yield Check(f"evolution.{name}", "runs", partial(search_job, algorithm), (2 * (name == "DE"), 16, 4096), 0.02)
-    yield Check("em.summarize", "runs", summarize_job, (10, 300, 300), 0.01)
     yield Check("em.WPAAClassifier", "runs", classify_job, (12, 300, 300), 0.08)
     yield Check("em.find_patterns", "runs", patterns_job, (12, 400, 400), 0.05)
     yield Check("em.mine_rules", "runs", mine_rules_job, (100, 20_000, 20_000), 0.08)
-    for method in ("summarize", "patterns"):
-        yield Check(f"a loop of {method}", "series", partial(batch_job, method, loop=True), (0, 16, 16), 0.3)
-        yield Check(f"em.run_batch, {method}", "series", partial(batch_job, method), (0, 16, 256), 0.3)

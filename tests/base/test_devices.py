@@ -107,7 +107,11 @@ for line in ("summarize room.csv --json", "batch summarize room.csv --out runs")
         main(line.split())
 assert "jax" not in sys.modules
 """
-    environment = os.environ | {"EVOMINE_NO_CACHE": "", "JAX_COMPILATION_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path)}
+    environment = os.environ | {
+        "EVOMINE_NO_CACHE": "",
+        "JAX_COMPILATION_CACHE_DIR": "",
+        "XDG_CACHE_HOME": str(tmp_path),
+    }
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "1 job: 1 done" in done.stdout

@@ -63,7 +63,11 @@ def test_summaries_in_a_block_equal_the_same_jobs_alone(tmp_path, form, options)
 def test_another_methods_block_equals_the_same_jobs_alone(tmp_path, method, profile):
     good = pd.DataFrame({"x": simulated.recurring_shapes()}) if method == "patterns" else simulated.bike_hires()
     good = good.select_dtypes("number").reset_index(drop=True)
-    tables = {"bad": np.nan * good[:9], "constant": 0 * good, "gaps": good.mask(good.index.to_series() // 9 == 9, axis=0)}
+    tables = {
+        "bad": np.nan * good[:9],
+        "constant": 0 * good,
+        "gaps": good.mask(good.index.to_series() // 9 == 9, axis=0),
+    }
     table = pd.concat(tables, names=["site", None]).reset_index(0).reset_index(drop=True)
     options = {"profile": profile} | ({"population": 20, "generations": 5} if method == "rules" else {})
     batch = em.run_batch(method, table, out=tmp_path, id="site", width=3, workers=1, **options)
@@ -109,12 +113,14 @@ def calls_a_series(folder, few, many):
     counts = []
     for count in (few, many):
         hourly_fleet(count).to_parquet(folder / f"{count}.parquet")
-    for number, count in enumerate((many, few, many)):
+    for number, count in enumerate((few, few, many)):  # the first run fills the caches
         threading.setprofile(lambda frame, event, _: event.endswith("call") and next(calls))
-        sys.setprofile(threading.getprofile() if number else None)
+        sys.setprofile(threading.getprofile())
         before = next(calls)
         try:
-            batch = em.run_batch("summarize", folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1)
+            batch = em.run_batch(
+                "summarize", folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1
+            )
         finally:
             sys.setprofile(None)
             threading.setprofile(None)
@@ -156,4 +162,4 @@ def test_beside_a_device_a_block_is_one_call_to_it(tmp_path, monkeypatch):
         monkeypatch.setattr(f"evomine.batch.{module}.engine_for", engine_for)
     # A GPU's block is eight times as high.
     assert 0 < calls_a_series(tmp_path, 256, 768) <= 50
-    assert heights == [256] * (3 + 1 + 3)
+    assert heights == [256] * (1 + 1 + 3)

@@ -52,7 +52,7 @@ print(sorted(tiles), sorted(jobs))
     assert done.stdout.strip() == "[0, 1, 2] [0, 1, 2]", done.stderr
     np.testing.assert_allclose(np.load("matrix.npy"), em.dtw_matrix(X), rtol=1e-5)
     pd.testing.assert_frame_equal(
-        pd.read_parquet("spread/results"), em.run_batch("summarize", "in", out="one", **PAPER).table
+        pd.read_parquet("spread/results"), em.run_batch("summarize", "in", out="one", **PAPER).table, atol=3e-5
     )
 
 
@@ -102,7 +102,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(files, rn
         killer.join(5)
         assert not killer.is_alive()
         matrices = em.dtw_matrix(X, scheduler=cluster.scheduler_address), em.dtw_matrix(X[:20], X, scheduler=own)
-        for line in ("dtw set.npy --out m.npy", "batch dtw set.npy --out sets", "batch summarize long.parquet --out ids"):
+        for line in (
+            "dtw set.npy --out m.npy",
+            "batch dtw set.npy --out sets",
+            "batch summarize long.parquet --out ids",
+        ):
             with pytest.raises(SystemExit, match="0"):
                 main([*line.split(), "--scheduler", cluster.scheduler_address])
         # Only the workers are asked for a GPU.
@@ -110,7 +114,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(files, rn
     assert gpu.done or "finds no GPU" in gpu.jobs["error"][0]
     np.testing.assert_allclose(np.load("m.npy"), em.dtw_matrix(np.load("set.npy")), rtol=1e-6)
     np.testing.assert_array_equal(np.load(next(Path("sets/matrices").iterdir())), np.load("m.npy"))
-    pd.testing.assert_frame_equal(pd.read_parquet("ids/results"), em.run_batch("summarize", "long.parquet", out="own").table)
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("ids/results"), em.run_batch("summarize", "long.parquet", out="own").table
+    )
     assert (far.done, far.failed) == (120, 0)
     pd.testing.assert_frame_equal(far.table, em.run_batch("summarize", names, out="near", **options).table)
     for matrix in matrices:

@@ -90,7 +90,8 @@ def test_tables_that_only_share_their_ids_stay_apart():
     Path("sites").mkdir()
     for site in ("north", "south"):
         FLEET[:400].to_parquet(f"sites/{site}.parquet")
-    jobs = summaries("sites", id="meter").jobs
+    with pytest.warns(em.Notice, match="each file is read by itself, because an id's times start again"):
+        jobs = summaries("sites", id="meter").jobs
     assert jobs.groupby("file")["id"].agg(list).to_dict() == {
         f"sites/{site}.parquet": ["m0", "m1", "m2"] for site in ("north", "south")
     }
@@ -104,8 +105,10 @@ def test_files_with_no_ids_are_a_job_each():
 
 
 def test_a_columns_role_is_judged_on_all_its_rows():
-    late = FLEET.index % 400 > 100  # which no sample of the row groups' first rows sees
-    table = FLEET.assign(heat=np.where(late, FLEET["kwh"] ** 2, 0), door=np.where(late & (FLEET["kwh"] > 20), "open", "shut"))
+    late = FLEET.index % 400 > 10  # which no sample of the row groups' first rows sees
+    table = FLEET.assign(
+        heat=np.where(late, FLEET["kwh"] ** 2, 0), door=np.where(late & (FLEET["kwh"].diff() > 0), "open", "shut")
+    )
     table.to_parquet("long.parquet", row_group_size=400)
     batch = em.run_batch("summarize", "long.parquet", out="out", id="meter")
     assert set(batch["segments"]["series"]) == {"kwh", "heat"}
@@ -151,3 +154,9 @@ def test_a_damaged_file_and_a_wrong_id_fail_with_their_causes():
     errors = summaries(["cut.parquet", "long.parquet"], id="metre").jobs["error"]
     assert "cannot be read as Parquet" in errors[0]
     assert "there is no column 'metre'" in errors[1]
+
+
+def test_a_table_with_a_series_in_each_row_gives_a_job_for_each():
+    wide = FLEET[145:595].pivot_table("kwh", "meter", "time", observed=True)
+    wide.set_axis(wide.columns.astype(str), axis=1).reset_index(drop=True).to_parquet("wide.parquet")
+    assert summaries("wide.parquet").done == 3

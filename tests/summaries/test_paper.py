@@ -33,7 +33,9 @@ def test_the_papers_table_sorts_into_its_fronts():
 def test_fronts_with_ties_equal_their_twin(rng):
     points = rng.integers(0, 4, (3, 120, 4)) / 4
     kept = rng.random((3, 120)) < np.array([[1], [0.5], [0.1]])
-    for own, mask, fronts, first in zip(points, kept, pareto_fronts(points, kept), first_front(points, kept), strict=True):
+    for own, mask, fronts, first in zip(
+        points, kept, pareto_fronts(points, kept), first_front(points, kept), strict=True
+    ):
         np.testing.assert_array_equal(fronts[mask], np.asarray(slow.pareto_ranks(-own[mask])) + 1)
         np.testing.assert_array_equal(first, fronts == 1)
         assert not fronts[~mask].any()

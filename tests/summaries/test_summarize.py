@@ -156,7 +156,9 @@ def test_the_measures_come_from_the_public_kernel(monkeypatch):
 
 def test_many_series_are_printed_in_brief(rng):
     times = ROOM.index[:240]
-    fleet = pd.DataFrame({"meter": np.repeat(range(20), 240), "time": np.tile(times, 20), "kwh": np.tile(ROOM[:240], 20)})
+    fleet = pd.DataFrame(
+        {"meter": np.repeat(range(20), 240), "time": np.tile(times, 20), "kwh": np.tile(ROOM[:240], 20)}
+    )
     result = em.summarize(fleet, id="meter")
     lines = str(result).splitlines()
     assert lines[1] == f"     0  {result.table['text'][0]}"

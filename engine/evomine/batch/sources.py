@@ -178,7 +178,9 @@ def _with_ids(source: Source, options: SeriesOptions) -> Source:
     data = source.inputs[0]
     if isinstance(data, Path) and is_parquet(data):
         streamed = _attempt(source.file, lambda: StreamedTable.scan(ParquetStream.open([data]), options))
-        return source._replace(table=streamed)
+        # A table that has a series in each row shows its ids only to the ordinary reader.
+        if streamed is not None or options.id is not None:
+            return source._replace(table=streamed)
     table = _attempt(source.file, lambda: TableInMemory.read(data, options))
     if table is not None and isinstance(data, Path) and digest_of(source.inputs) != source.digest:
         raise InputError(f"{source.file} changed while it was being read")
@@ -192,23 +194,30 @@ def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> So
     if not parts or not all(map(is_parquet, parts)):
         return None
 
-    def scan() -> StreamedTable | None:
-        if options.id is None:
-            with collecting_notices():
-                if StreamedTable.scan(ParquetStream.open(parts[:1]), options) is None:
-                    return None  # each file is a series
-        return StreamedTable.scan(ParquetStream.open(parts, root), options)
+    # Unless ids are named, a folder whose first file has none holds a series in each file.
+    if options.id is None:
+        with collecting_notices():
+            if _attempt(folder, lambda: StreamedTable.scan(ParquetStream.open(parts[:1]), options)) is None:
+                return None
 
-    table = _attempt(folder, scan)
+    def scan() -> StreamedTable | None:
+        table = StreamedTable.scan(ParquetStream.open(parts, root), options)
+        if table is not None and len(parts) > 1:
+            notify(f"its {len(parts):,} files are read as one table; a pattern such as '*.parquet' keeps them apart")
+        return table
+
+    table = _attempt(folder, scan, if_refused="each file is read by itself")
     return table and Source(_printable(folder), (root,), _folder_digest(root, parts), table)
 
 
-def _attempt(file: str, read: Callable[[], T | None]) -> T | None:
+def _attempt(file: str, read: Callable[[], T | None], if_refused: str = "") -> T | None:
     """None for what is no long table. If it cannot be read, its job will fail for the same reason, and record it."""
     try:
         with collecting_notices() as notices:
             table = read()
-    except InputError:
+    except InputError as error:
+        if if_refused:
+            notify(f"{file}: {if_refused}, because {error}")
         return None
     for notice in notices if table else ():
         notify(f"{file}: {notice}")

@@ -43,7 +43,7 @@ class StreamedTable(LongTable):
 
     @staticmethod
     def scan(stream: ParquetStream, options: SeriesOptions) -> "StreamedTable | None":
-        """None if it has no ids, or if its parts are tables by themselves that only happen to share ids."""
+        """None if it has no ids. Parts that are tables by themselves, and only happen to share ids, are refused."""
         stamps = [_stamp(part.path) for part in stream.parts]
         cells = _CELLS_TO_FIND_IDS if options.id is None else _CELLS_TO_TYPE
         sample = stream.sample(cells // len(stream.schema))
@@ -53,7 +53,7 @@ class StreamedTable(LongTable):
         census = _Census(stream, shape, sample)
         options = replace(options, id=shape.ids, time=shape.time)
         if census.in_two_parts is not None and _starts_again(stream, census, options):
-            return None
+            raise InputError("an id's times start again in another file")
         if census.novel:
             with collecting_notices():  # they have been given
                 shape = Shape.of(_typed(pa.concat_tables([*census.novel, sample]), options), options) or shape

@@ -117,7 +117,10 @@ def _write(plan: Plan, folder: Path, schema: pa.Schema, rows: Iterable[_Rows]) -
         field.name for field in whole if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)
     ]
     rising = [field.name for field in whole if pa.types.is_int64(field.type) or pa.types.is_timestamp(field.type)]
-    encoding: dict[str, Any] = {"use_dictionary": repeating, "column_encoding": dict.fromkeys(rising, "DELTA_BINARY_PACKED")}
+    encoding: dict[str, Any] = {
+        "use_dictionary": repeating,
+        "column_encoding": dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+    }
     encoding["compression"] = {field.name: "snappy" if field.name in repeating else "none" for field in whole}
     folder.mkdir(exist_ok=True)
     with (

@@ -22,6 +22,7 @@ from evomine.summaries.settings import Settings
 from evomine.summaries.solve.candidates import candidates_of
 from evomine.summaries.solve.fitting import Fitted
 from evomine.summaries.solve.program import solve
+from evomine.summaries.solve.scoring import has_labels
 from evomine.summaries.solve.views import grade_as_neighbours
 from evomine.summaries.tabulate.sentences import tabulate
 from evomine.trends.table import Trends, by_series
@@ -143,7 +144,7 @@ def _tallies(prepared: Prepared, known: tuple[np.ndarray, ...]) -> Int[np.ndarra
         # Few series lack any label, so there are few distinct rows to count for.
         packed = np.ascontiguousarray(np.packbits(labels, axis=1))
         _, first, places = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)
-        pairs = np.array([own[grammar.sides].all(axis=1).sum() for own in labels[first]])[places]
+        pairs = has_labels(labels[first], grammar.sides).sum(axis=1)[places]
         tallies[:, 0] += pairs * len(layout.settings.profile.quantifiers)
         tallies[:, 1] += np.minimum(pairs, 1) * _evaluations(layout, number, grammar)
     axis = prepared.block.series.axis

@@ -150,7 +150,7 @@ class Summaries(Result):
 
     def _frame(self, rows: pa.Table, columns: list[str]) -> pd.DataFrame:
         names = pa.array(self._names, pa.string()).take(rows["series"])
-        return rows.select(columns).set_column(0, "series", names).to_pandas()
+        return rows.select(columns).set_column(0, "series", names).to_pandas(use_threads=False)
 
     def _evidence(self, row: int, subject: Subject | None = None) -> tuple[Subject, Evidence]:
         subject = subject or self._subject(self._owners[row])

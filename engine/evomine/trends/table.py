@@ -43,7 +43,7 @@ class Trends(NamedTuple):
         return place | {name: getattr(self, name) for name in Attributes._fields[1:]}
 
     def table(self, series: ManySeries) -> pd.DataFrame:
-        return pd.DataFrame({"series": pd.Index(series.names).take(self.series)} | self.columns(series))
+        return pd.DataFrame({"series": pd.Index(series.names).take(self.series)} | self.columns(series), copy=False)
 
 
 def segment(

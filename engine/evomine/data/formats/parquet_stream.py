@@ -55,7 +55,9 @@ class ParquetStream:
     def __len__(self) -> int:
         return sum(self.sizes)
 
-    def batches(self, columns: Sequence[str], encoded: Container[Hashable] = ()) -> Iterator[tuple[int, pa.RecordBatch]]:
+    def batches(
+        self, columns: Sequence[str], encoded: Container[Hashable] = ()
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """All rows in order, each batch with the number of its part.
 
         Text in the `encoded` columns stays a dictionary, as it is stored, which spares spelling out each row.
@@ -88,11 +90,13 @@ class ParquetStream:
             ds.field(name) == value if value.is_valid else ds.field(name).is_null() for name, value in values.items()
         ]
         with reading_parquet():
-            scanners = (ds.Scanner.from_fragment(part, self.schema, filter=reduce(and_, tests)) for part in self.parts)
+            scanners = (part.scanner(schema=self.schema, filter=reduce(and_, tests)) for part in self.parts)
             return list(islice(filter(len, (scanner.head(_MATCHED_ROWS) for scanner in scanners)), parts))
 
 
-def _scan(part: ds.ParquetFileFragment, schema: pa.Schema, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+def _scan(
+    part: ds.ParquetFileFragment, schema: pa.Schema, columns: Sequence[str], rows: int
+) -> Iterator[pa.RecordBatch]:
     with reading_parquet():
         options = {"batch_size": rows, "batch_readahead": 1, "fragment_scan_options": _SCANNING}
         yield from part.to_batches(schema, columns=list(columns), **options)

@@ -92,7 +92,9 @@ def _called(series: ManySeries) -> Shaped[np.ndarray, " series"]:
     """A short name, unless another series of the same id has it too."""
     places, columns = pd.factorize(series.columns)
     short = np.array(list(map(short_name, columns)), object)[places]
-    _, pairs, uses = np.unique(series.groups * len(columns) + pd.factorize(short)[0], return_inverse=True, return_counts=True)
+    _, pairs, uses = np.unique(
+        series.groups * len(columns) + pd.factorize(short)[0], return_inverse=True, return_counts=True
+    )
     return np.where(uses[pairs] > 1, series.columns, short)
 
 

@@ -165,6 +165,6 @@ def _relatives(grammar: Grammar, sides: Sides, mirror: Sides) -> tuple[Grids, Re
 
 
 def _as_sets(pairs: np.ndarray) -> np.ndarray:
-    """Σ (q ∧ s) does not depend on which side a label is on. So put the lowest of up to three in S, and the rest in R."""
+    """Σ (q ∧ s) is the same whichever side a label is on. So put the lowest of up to three in S, and the rest in R."""
     ordered = np.sort(pairs.astype(np.uint32), axis=-1).astype(np.int32)  # unsigned, NO_LABEL sorts last
     return ordered[..., [1, 2, 0, 3]]

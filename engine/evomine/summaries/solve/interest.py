@@ -11,7 +11,7 @@ from evomine.summaries.settings import ALMOST_ALL, FEW, HALF, MOST, Tuning
 from evomine.summaries.solve.candidates import Candidates, Relatives
 from evomine.summaries.solve.scoring import PerSentence, has_labels
 from evomine.summaries.solve.views import View
-from evomine_kernels.arrays import AnyArray, largest, namespace, take, take_each
+from evomine_kernels.arrays import AnyArray, is_needless, largest, namespace, take, take_each
 from evomine_kernels.fuzzy import NO_LABEL
 
 _ROUNDING = 1e-5  # what float32 leaves in doubt must not decide a tie
@@ -50,14 +50,15 @@ def finalists_of(
     # As many trends as would give the same precision if they all weighed the same.
     trends = view.weights.sum(axis=1, keepdims=True) ** 2 / (view.weights**2).sum(axis=1, keepdims=True)
 
-    fit = (true[FEW] | (quantifier > FEW)) & has_labels(view, candidates.sides)
+    fit = (true[FEW] | (quantifier > FEW)) & has_labels(view.known, candidates.sides)
     fit &= True if met is None else met[:, 0, candidates.places]
     fit &= focus >= Tuning.least_focus[space.kind] - _ROUNDING
     if space.kind == "trends":
         fit &= plain | (focus * trends >= Tuning.least_trends * (1 - _ROUNDING))
     fit &= plain | (sign * (share - otherwise) >= Tuning.least_lift - _ROUNDING)
-    fit &= _no_idle_label(sums, candidates, share, sign)
     asymmetry = xp.zeros_like(share)
+    if not is_needless(fit & (candidates.sides[:, 1::2] != NO_LABEL).any(axis=1)):
+        fit &= _no_idle_label(sums, candidates, share, sign)
     if candidates.mechanical.any():
         mirrored = sums.mirror / xp.maximum(sums.mirror_qualifier, 1e-9)
         fit &= ~candidates.mechanical | (share - mirrored >= Tuning.least_lift - _ROUNDING)

@@ -18,7 +18,7 @@ from evomine.summaries.solve.selection import Gists, choose, gists_of, probes_of
 from evomine.summaries.solve.significance import judge, move_together
 from evomine.summaries.solve.views import Graded, grade
 from evomine.trends.attributes import Attributes
-from evomine_kernels.arrays import AnyArray, largest, namespace, take, take_rows
+from evomine_kernels.arrays import AnyArray, is_needless, largest, namespace, take, take_rows
 from evomine_kernels.fuzzy import NO_LABEL, joined
 
 
@@ -52,8 +52,7 @@ def solve(block: Block, layout: Layout) -> Solution:
     measures = xp.zeros((*chosen.found.shape, 4), np.float32)
     for number, (grammar, view) in enumerate(zip(grammars_of(layout), graded.views, strict=True)):
         own = chosen.found & (chosen.space == number)
-        # NumPy can skip what no series needs.
-        if xp is not np or own.any():
+        if not is_needless(own):
             sides = xp.asarray(grammar.sides)[chosen.sentence * own]
             measures = xp.where(own[..., None], measure(view, layout, chosen.quantifier, sides), measures)
     if not layout.settings.profile.curated:
@@ -72,7 +71,7 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
     axis = block.series.axis
     xp = namespace(axis.clock)
     probes, probed = probes_of(axis)
-    links = None if block.others is None else move_together(graded.segmented.scaled.values, axis.size, block.others)
+    links = None
     parts = []
     earlier = 0
     for number, (grammar, view) in enumerate(zip(grammars_of(layout), graded.views, strict=True)):
@@ -80,6 +79,12 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
         if not len(candidates.sides):
             continue
         best = finalists_of(view, grammar, candidates, layout, block.met.get(number))
+        first = earlier
+        earlier += len(candidates.sides)
+        if is_needless(best.worth > 0):
+            continue
+        if links is None and block.others is not None and grammar.space.kind == "states":
+            links = move_together(graded.segmented.scaled.values, axis.size, block.others)
         verdicts = judge(block, graded, view, grammar, layout, candidates, best, links)
         sentences = Chosen(
             verdicts.passes,
@@ -93,13 +98,17 @@ def _short_list(block: Block, graded: Graded, layout: Layout) -> Chosen:
             verdicts.total,
         )
         worth = best.worth * verdicts.passes * quantifier_worth(verdicts.quantifier) / quantifier_worth(best.quantifier)
+        if is_needless(worth > 0):
+            continue
         passed = largest(worth, worth.shape[1])
         sentences, candidate, worth = map_arrays(partial(take_rows, labels=passed), (sentences, best.candidate, worth))
         qualifying = view.degrees[:, np.append(np.arange(grammar.qualifying.max(initial=0) + 1), NO_LABEL)]
         probed_degrees = take(qualifying, take(view.rows.owner, probes)) * probed[:, None]
         when = joined(probed_degrees, xp.asarray(candidates.sides)[candidate][R], layout.settings.t_norm)
-        parts.append((sentences, earlier + candidate, worth, when))
-        earlier += len(candidates.sides)
+        parts.append((sentences, first + candidate, worth, when))
+    if not parts:
+        nothing = np.zeros((len(block.series.values), 1), int)
+        return Chosen(nothing > 0, *[nothing] * (len(Chosen._fields) - 1))
     sentences, candidate, worth, when = map_arrays(lambda *columns: xp.concatenate(columns, axis=1), *parts)
     gists = Gists(*(xp.asarray(table)[candidate] for table in gists_of(layout)))
     places, found = choose(gists, worth, when, layout.settings.count)
@@ -113,7 +122,7 @@ def _all_true(block: Block, graded: Graded, layout: Layout) -> Chosen:
     parts = []
     for number, (grammar, view) in enumerate(zip(grammars_of(layout), graded.views, strict=True)):
         quantifier, sentence = np.divmod(np.arange(quantifiers * len(grammar.sides)), len(grammar.sides))
-        found = has_labels(view, grammar.sides)[:, sentence]
+        found = has_labels(view.known, grammar.sides)[:, sentence]
         if number in block.met:
             found &= block.met[number].reshape(found.shape)
         share, focus = (part[:, sentence] for part in shares(view, grammar, layout))

@@ -14,7 +14,7 @@ from evomine.trends.attributes import Attributes, power_of, variability_of
 from evomine.trends.moments import Fit, Moments, PerSample, PerTrend
 from evomine.trends.segmentation import METHODS, Segmented
 from evomine.trends.tolerance import LEAST_WINDOW, PerSeries, noise_level, window_tolerance
-from evomine_kernels.arrays import AnyArray, changes, in_order, namespace, quantiles, shifted, take
+from evomine_kernels.arrays import AnyArray, changes, in_order, is_needless, namespace, quantiles, shifted, take
 from evomine_kernels.pieces import Pieces, SingleItems
 
 
@@ -118,21 +118,23 @@ def _segment_means(
     tolerance = window_tolerance(clock, means, size, noise, window)
     steps = clock / xp.where(size > 1, step, 1)
     trends = METHODS[method](steps, means, opens_run, size, tolerance)
-    trends = _with_jumps(Fit.of(clock, means, trends), means, opens_run, tolerance)
-    return _Coarse(bins.grouped(trends), Fit.of(clock, means, trends), means, noise)
+    fit = _with_jumps(clock, means, trends, opens_run, tolerance)
+    return _Coarse(bins.grouped(fit.pieces), fit, means, noise)
 
 
-def _with_jumps(fit: Fit, means: PerSample, opens_run: AnyArray, tolerance: PerSeries) -> Pieces:
+def _with_jumps(clock: PerSample, means: PerSample, trends: Pieces, opens_run: AnyArray, tolerance: PerSeries) -> Fit:
     """A brief rise or fall can hide in the jump between two lines. Make a trend of the two bins around such a jump."""
     xp = namespace(means)
-    trends = fit.pieces
+    fit = Fit.of(clock, means, trends)
     fitted = means - fit.residuals
     jump = xp.minimum((fitted - shifted(fitted, 1)) ** 2, (means - shifted(means, 1)) ** 2)
     is_long = trends.repeat(trends.sizes >= Tuning.least_beside_a_jump)
     opens = changes(trends.owner)
     jumps = opens & ~opens_run & is_long & shifted(is_long, 1, False) & (jump > tolerance / 2)
+    if is_needless(jumps):
+        return fit
     opens = opens & ~jumps | shifted(jumps, 1, False) | shifted(jumps, -1, False)
-    return Pieces.opened_by(opens, trends.edges[:, -1:], trends.starts.shape[1])
+    return Fit.of(clock, means, Pieces.opened_by(opens, trends.edges[:, -1:], trends.starts.shape[1]))
 
 
 def _slope(series: SeriesBlock, found: Segmented, lines: Moments) -> PerTrend:

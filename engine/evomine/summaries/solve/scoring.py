@@ -107,7 +107,7 @@ def score_all(view: View, grammar: Grammar, layout: Layout, met: AnyArray | None
     sentences = Sentences(np.arange(len(quantifiers))[:, None, None], sides[R], sides[S])
     truth, *others = measures_from_sums(sums, sentences, view.degrees, view.widths, quantifiers, view.weights)
     truth = truth.swapaxes(0, 1)
-    true = is_true(truth, sums.qualified[:, None], layout) & has_labels(view, grammar.sides)[:, None]
+    true = is_true(truth, sums.qualified[:, None], layout) & has_labels(view.known, grammar.sides)[:, None]
     share = xp.minimum(sums.agreeing / sums.qualified, 1)
     focus = xp.minimum(sums.qualified, 1)
     return Scored(truth, xp.stack(others, axis=-1), share, focus, true if met is None else true & met)
@@ -119,8 +119,7 @@ def is_true(truth: AnyArray, focus: AnyArray, layout: Layout) -> AnyArray:
     return (truth >= profile.least_truth) & (focus >= profile.least_focus)
 
 
-def has_labels(view: View, sides: Sides) -> Bool[AnyArray, "series sentences"]:
-    known = view.known
+def has_labels(known: Bool[AnyArray, "series labels+1"], sides: Sides) -> Bool[AnyArray, "series sentences"]:
     return known[:, sides[:, 0]] & known[:, sides[:, 1]] & known[:, sides[:, 2]] & known[:, sides[:, 3]]
 
 

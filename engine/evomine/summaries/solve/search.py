@@ -20,6 +20,7 @@ from evomine.summaries.language.spaces import Layout
 from evomine.summaries.prepare.blocks import Block
 from evomine.summaries.settings import Settings
 from evomine.summaries.solve.genomes import BITS, GENES, Fitness, Unrepeated, decode, redraw
+from evomine.summaries.solve.scoring import has_labels
 from evomine.summaries.solve.views import grade
 
 _PAPER_POPULATION = 15
@@ -78,10 +79,12 @@ def search(
 ) -> dict[int, Searched]:
     """What a search of each series met, in each space that is searched."""
     found = {}
-    for number, (degrees, weights, *others) in engine.solve(_searched_views, block, layout, height).items():
+    for number, (degrees, weights, widths, known) in engine.solve(_searched_views, block, layout, height).items():
+        if not has_labels(known, grammars_of(layout)[number].sides).any():
+            continue
         budget = budgets_of(layout)[number]
         rows = bucket(weights.shape[1], smallest=256)
-        arrays = (pad_to(degrees, rows, axis=2), pad_to(weights, rows, axis=1), *others, seeds)
+        arrays = (pad_to(degrees, rows, axis=2), pad_to(weights, rows, axis=1), widths, known, seeds)
         most = max((_GPU_EVALUATIONS if engine.compiled else _CPU_EVALUATIONS) // budget.evaluations, 1)
         # Two heights are compiled for: one series, and many.
         step = 1 if len(seeds) == 1 else min(most, height) if engine.compiled else most

@@ -108,7 +108,9 @@ class _Grader:
         degrees.append(xp.ones_like(weights[:1, None]))
         known.append(xp.ones((1, 1), bool))
         weights = xp.broadcast_to(weights, (len(self._values), weights.shape[1]))
-        return View(rows, weights, side_by_side(degrees), side_by_side(widths), side_by_side(known) & self._usable(space))
+        return View(
+            rows, weights, side_by_side(degrees), side_by_side(widths), side_by_side(known) & self._usable(space)
+        )
 
     def _rows(self, space: Space) -> Pieces:
         if space.kind == "trends":
