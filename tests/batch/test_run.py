@@ -123,7 +123,8 @@ def test_a_folder_of_format_1_opens_and_keeps_its_work(files):
     files(2)
     with pytest.raises(em.InputError, match="holds a batch of summarize"):
         em.run_batch("rules", "in", out="out")
-    assert counts(batch := summaries("in")) == (2, 0, 0)
+    batch = summaries("in")
+    assert counts(batch) == (2, 0, 0)
     pd.testing.assert_frame_equal(batch.table, table, atol=2e-5)
     assert stored() == earlier
     assert counts(summaries("in")) == (0, 0, 2)

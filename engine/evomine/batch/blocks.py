@@ -57,7 +57,7 @@ class Blocks:
         table = source.table
         assert table is not None
         jobs = np.arange(*plan.first_jobs[number : number + 2])
-        is_wanted = self.wanted.reshape(-1, len(plan.points))[jobs].any(axis=1)
+        is_wanted = self.wanted.reshape(-1, len(plan.points))[jobs].sum(axis=1) > 0
         spans = [span for span in self._spans(table.sizes) if is_wanted[slice(*span)].any()]
         roles = [Roles(table.shape.timed)] * len(plan.seed_groups)
         if METHODS[plan.method].run is None:

@@ -70,9 +70,9 @@ def run_batch(
         client = None if scheduler is None else stack.enter_context(connected(scheduler))
         plan = Plan.of(method, inputs, settings, grid, folder)
         store = stack.enter_context(opened(folder, plan))
-        for place in range(len(plan)) if method == "dtw" else ():
-            if not matrix_file(plan, place, folder).exists():
-                store.block_of[place] = WAITING
+        for job in range(len(plan)) if method == "dtw" else ():
+            if not matrix_file(plan, job, folder).exists():
+                store.block_of[job] = WAITING
         wanted = store.block_of == WAITING
         if wanted.any():
             with ExitStack() as helpers:

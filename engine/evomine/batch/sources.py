@@ -207,7 +207,7 @@ def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> So
         return table
 
     table = _attempt(folder, scan, if_refused="each file is read by itself")
-    return table and Source(_printable(folder), (root,), _folder_digest(root, parts), table)
+    return None if table is None else Source(_printable(folder), (root,), _folder_digest(root, parts), table)
 
 
 def _attempt(file: str, read: Callable[[], T | None], if_refused: str = "") -> T | None:

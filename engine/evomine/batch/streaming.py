@@ -166,7 +166,7 @@ class _Census:
         seen = {name: _plain(pc.unique(sample[name])) for name in others}
         self._seen = {name: values for name, values in seen.items() if len(values) <= MOST_STATE_WORDS + 1}
         earlier = (0, 0)  # a part, and the number of ids before it
-        for part, batch in stream.batches(stream.schema.names if self._seen else shape.ids, shape.ids):
+        for part, batch in stream.batches(stream.schema.names if self._seen else list(map(str, shape.ids)), shape.ids):
             earlier = earlier if part == earlier[0] else (part, len(self.names))
             self._count(batch, _Runs.of(batch, shape.ids), earlier[1])
             self._watch(batch)
@@ -202,8 +202,8 @@ def _starts_again(stream: ParquetStream, census: _Census, options: SeriesOptions
     assert census.in_two_parts is not None
     rows = stream.matching({name: _plain(census.in_two_parts[name])[0] for name in as_list(options.id)}, parts=2)
     with collecting_notices():
-        times = [split_time(_typed(part, options), options)[1] for part in rows]
-    return census.is_interleaved if times[0] is None else times[-1].isin(times[0]).mean() > 0.5
+        earlier, later = (split_time(_typed(part, options), options)[1] for part in (rows[0], rows[-1]))
+    return census.is_interleaved if earlier is None or later is None else later.isin(earlier).mean() > 0.5
 
 
 def _typed(rows: pa.Table, options: SeriesOptions) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from evomine.data.zones import moments_of
 from evomine_kernels.arrays import AnyArray
 
 _NAMED_IN_FULL = 3
+_OF_SERIES = ("names", "columns", "groups", "origins", "repeats", "log_offsets", "sizes")
+_OF_SAMPLES = ("values", "first_row", "last_row")
 # Padded to a power of two and a sixteenth, a series of just that power has room for its gaps.
 _ROOM = 17 / 16
 
@@ -59,22 +61,28 @@ class ManySeries:
 
     @staticmethod
     def of(series: LongSeries) -> "ManySeries":
-        name = np.array([series.name], object)
-        offset = np.array([series.log_offset], float)
-        counts = np.array([[0], [series.origin], [0], [len(series.values)]])
-        samples = (series.values, series.times, series.first_row, series.last_row)
-        return ManySeries(name, name, *counts[:3], offset, counts[3], *samples, series.unit)
+        return ManySeries(
+            names=np.array([series.name], object),
+            columns=np.array([series.name], object),
+            groups=np.zeros(1, int),
+            origins=np.array([series.origin]),
+            repeats=np.zeros(1, int),
+            log_offsets=np.array([series.log_offset], float),
+            sizes=np.array([len(series.values)]),
+            values=series.values,
+            times=series.times,
+            first_row=series.first_row,
+            last_row=series.last_row,
+            unit=series.unit,
+        )
 
     @staticmethod
     def joined(parts: Sequence["ManySeries"]) -> "ManySeries":
         """Of parts that are of one `kind`."""
         if len(parts) == 1:
             return parts[0]
-        arrays = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
-        merged = {
-            name: np.concatenate([getattr(part, name) for part in parts])
-            for name in arrays
-            if name in ManySeries.__dataclass_fields__
+        merged: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in (*_OF_SERIES, *_OF_SAMPLES)
         }
         states = {
             name: State(state.words, np.hstack([part.states[name].shares for part in parts]))
@@ -129,9 +137,8 @@ class ManySeries:
         if len(kept) == len(self) and (np.diff(kept) == 1).all():
             return self
         samples = ranges(self.starts[kept], self.sizes[kept])
-        of_series = ("names", "columns", "groups", "origins", "repeats", "log_offsets", "sizes")
-        fields = {name: getattr(self, name)[kept] for name in of_series}
-        fields |= {name: getattr(self, name)[samples] for name in ("values", "times", "first_row", "last_row")}
+        fields = {name: getattr(self, name)[kept] for name in _OF_SERIES}
+        fields |= {name: getattr(self, name)[samples] for name in (*_OF_SAMPLES, "times")}
         states = {name: State(state.words, state.shares[:, samples]) for name, state in self.states.items()}
         return replace(self, **fields, states=states)
 

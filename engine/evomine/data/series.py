@@ -153,8 +153,9 @@ def _chosen(frame: pd.DataFrame, ids: np.ndarray, options: SeriesOptions) -> dic
                 f"there is no column or id {name!r}; the columns are {listed(frame.columns)}, "
                 f"and the ids are {listed(by_label)}"
             )
-    taken = [by_label[label] for label in dict.fromkeys(labels)] or None
-    chosen = dict.fromkeys(series_columns(frame, columns) if columns or labels or not pairs else (), taken)
+    taken: list[int] | None = [by_label[label] for label in dict.fromkeys(labels)] or None
+    whole = series_columns(frame, columns) if columns or labels or not pairs else []
+    chosen: dict[Hashable, list[int] | None] = dict.fromkeys(whole, taken)
     for source, label in pairs:
         earlier = chosen.get(source, [])
         if earlier is not None:

@@ -78,8 +78,8 @@ def matrix_of_files(*files: Any, seed: int = 0, profile: str = "default", **opti
         own.pop("divergence", None)
     soft = bool(own.keys() & {"gamma", "divergence"})
     xs, ys = two_sets(sets[0], sets[1] if len(sets) > 1 else None)
-    radius = checked_region(own.get("radius"), own.get("itakura")).radius
-    own["device"] = device_for(own.get("device", "auto"), sweep_seconds(xs, ys, radius, soft=soft))
+    checked_region(own.get("radius"), own.get("itakura"))
+    own["device"] = device_for(own.get("device", "auto"), sweep_seconds(xs, ys, own.get("radius"), soft=soft))
     matrix = (soft_dtw_matrix if soft else dtw_matrix)(*sets, **own)
     pairs = len(matrix) * (len(matrix) + 1) // 2 if len(sets) == 1 else matrix.size
     settings = {name: own[name] for name in own if name not in ("out", "device", "progress", "scheduler")} | options

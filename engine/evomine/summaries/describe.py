@@ -37,8 +37,6 @@ class Solved(NamedTuple):
 
     members: Members
     layout: Layout
-    rows: pa.Table
-    trends: Trends
     vocabulary: dict[str, Fitted]
     mean_durations: dict[str, Float64[np.ndarray, "series 1"]]
     searches: dict[int, Any]  # by the number of the space
@@ -98,20 +96,19 @@ def describe(
         engine = Engine(engine.height)  # they are mostly Python
     if settings.profile.context:
         subjects = replace(subjects, neighbours=Neighbours.of(subjects.series, _profiles(subjects, engine)))
-    blocks = []
+    solved = []
     with _device_for_searches(settings, engine):
-        for solved in engine.map(partial(_describe_block, subjects, engine), plan_blocks(subjects, engine)):
-            blocks += solved
-            advance(sum(len(block.members) for block in solved))
-    rows = pa.concat_tables([block.rows for block in blocks])
+        for parts in engine.map(partial(_describe_block, subjects, engine), plan_blocks(subjects, engine)):
+            solved += parts
+            advance(sum(len(block.members) for block, _, _ in parts))
+    blocks, tables, trends = zip(*solved, strict=True)
+    rows = pa.concat_tables(tables)
     owners = rows["series"].to_numpy()
     if (owners[1:] < owners[:-1]).any():
         rows = rows.take(owners.argsort(kind="stable"))
     space, evaluations, gaps, breaks = by_series([(block.members, block.tallies) for block in blocks])[1].T
     remarks = Remarks.of(subjects.series, gaps, breaks, transform)
-    trends = by_series([block.trends for block in blocks])
-    kept = [block._replace(rows=None, trends=None) for block in blocks]
-    return Description(subjects, kept, rows, trends, space, evaluations, remarks)
+    return Description(subjects, list(blocks), rows, by_series(trends), space, evaluations, remarks)
 
 
 def _device_for_searches(settings: Settings, engine: Engine) -> AbstractContextManager:
@@ -119,7 +116,9 @@ def _device_for_searches(settings: Settings, engine: Engine) -> AbstractContextM
     return nullcontext() if engine.compiled or settings.search == "exhaustive" else using("cpu")
 
 
-def _describe_block(subjects: Subjects, engine: Engine, members: Members, height: int) -> list[Solved]:
+def _describe_block(
+    subjects: Subjects, engine: Engine, members: Members, height: int
+) -> list[tuple[Solved, pa.Table, Trends]]:
     found = []
     for prepared in prepare(subjects, members, fixed_shape=engine.compiled):
         block = prepared.block
@@ -132,8 +131,11 @@ def _describe_block(subjects: Subjects, engine: Engine, members: Members, height
         solution = engine.solve(solve, block, prepared.layout, height)
         rows = tabulate(subjects, prepared, solution)
         trends = Trends.of(prepared.members, solution.trends)
-        kept = (solution.vocabulary, solution.mean_durations, searches, _tallies(prepared, solution.known))
-        found.append(Solved(prepared.members, prepared.layout, rows, trends, *kept))
+        tallies = _tallies(prepared, solution.known)
+        kept = Solved(
+            prepared.members, prepared.layout, solution.vocabulary, solution.mean_durations, searches, tallies
+        )
+        found.append((kept, rows, trends))
     return found
 
 

@@ -145,7 +145,7 @@ class Summaries(Result):
     def _rows_of(self, index: int) -> slice:
         return slice(*self._owners.searchsorted([index, index + 1]))
 
-    def _subject(self, index: int) -> Subject:
+    def _subject(self, index: int | np.integer) -> Subject:
         return Subject(self._description, int(index))
 
     def _frame(self, rows: pa.Table, columns: list[str]) -> pd.DataFrame:
@@ -161,7 +161,9 @@ class Summaries(Result):
         from evomine.summaries.plots.evidence import plot_evidence
 
         subject = self._subject(self._owners[rows[0]])
-        findings = [(self._evidence(row, subject)[1], *self.table.loc[row, ["text", "quantifier"]]) for row in rows]
+        findings = [
+            (self._evidence(row, subject)[1], self.table["text"][row], self.table["quantifier"][row]) for row in rows
+        ]
         return plot_evidence(subject, findings)
 
     def _row(self, sentence: int | str) -> int:

@@ -64,8 +64,8 @@ def bottom_up(
         absorbed = shifted(joins, -1, False)
         slots = xp.arange(joins.shape[1])
         kept = flagged(~absorbed & (slots < state.count), capacity, joins.shape[1] - 1)
-        columns = map(xp.where, repeat(joins), unions, segments)
-        *columns, tie = take_each([*columns, xp.where(joins, shifted(state.tie, 1), state.tie)], kept)
+        merged = map(xp.where, repeat(joins), unions, segments)
+        *columns, tie = take_each([*merged, xp.where(joins, shifted(state.tie, 1), state.tie)], kept)
         joined = joins.sum(axis=1, keepdims=True, dtype=state.count.dtype)
         return _Round(Moments(*columns), tie, state.count - joined, joined.any())
 

@@ -31,7 +31,8 @@ def settings_of(point: dict) -> Settings:
 
 def summarize_task(task: Task, read: Read) -> list[Outcome]:
     started = time.perf_counter()
-    errors = {job: read.errors[task.input_of[job]] for job in np.flatnonzero(np.isin(task.input_of, list(read.errors)))}
+    unread = np.flatnonzero(np.isin(task.input_of, list(read.errors))).tolist()
+    errors = {job: read.errors[task.input_of[job]] for job in unread}
     outcomes: list[Outcome] = []
     try:
         with engine_for(task.device, height=task.height) as engine:

@@ -1,6 +1,6 @@
 """Which sentences a space's labels can make. A sentence's sides are four label numbers: two for R, then two for S."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -28,7 +28,7 @@ class Grammar:
         """A table that label numbers index."""
         return np.array([*map(test, self.space.labels), absent])
 
-    def named(self, side: tuple[int, ...]) -> list[Label]:
+    def named(self, side: Iterable[int]) -> list[Label]:
         return [self.space.labels[number] for number in side if number != NO_LABEL]
 
     @cached_property

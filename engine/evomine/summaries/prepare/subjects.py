@@ -59,8 +59,20 @@ class Subjects:
         words = list(dict.fromkeys(every))
         words_of = np.array(list(map(words.index, every)))[vocabulary_of]
         unnamed = (vocabulary_of == len(vocabularies) - 1) & (len(vocabularies) > 1)
-        own = (*pd.factorize(_called(series)), vocabularies, vocabulary_of, words, words_of, unnamed)
-        return Subjects(series, settings, seeds, *own, Neighbours.none(series))
+        called_numbers, distinct_called = pd.factorize(_called(series))
+        return Subjects(
+            series=series,
+            settings=settings,
+            seeds=seeds,
+            called_numbers=called_numbers,
+            distinct_called=distinct_called,
+            vocabularies=vocabularies,
+            vocabulary_of=vocabulary_of,
+            words=words,
+            words_of=words_of,
+            unnamed=unnamed,
+            neighbours=Neighbours.none(series),
+        )
 
     @property
     def called(self) -> Shaped[np.ndarray, " series"]:

@@ -93,7 +93,6 @@ def _true_quantifiers(share: PerSentence, candidates: Candidates, layout: Layout
 
 def _no_idle_label(sums: Relatives, candidates: Candidates, share: PerSentence, sign: PerSentence) -> AnyArray:
     """Whether each label of a conjunction earns its place."""
-    xp = namespace(share)
     focus = sums.qualifier
     sound_qualifier = sound_summariser = True
     count = share.shape[1]

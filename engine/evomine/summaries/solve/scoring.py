@@ -100,8 +100,9 @@ def score_all(view: View, grammar: Grammar, layout: Layout, met: AnyArray | None
     """As `measure` would, but by grids, which is many times quicker for a whole grammar."""
     xp = namespace(view.degrees)
     grids = _whole_grids(grammar)
-    sums = [grids.cells(view, grammar, layout, covered=flag)[:, grids.places] for flag in (False, True)]
-    sums = SummarySums(sums[0][:, 0], sums[0][:, 1], sums[1][:, 0], sums[1][:, 1])
+    graded = grids.cells(view, grammar, layout)[:, grids.places]
+    at_all = grids.cells(view, grammar, layout, covered=True)[:, grids.places]
+    sums = SummarySums(graded[:, 0], graded[:, 1], at_all[:, 0], at_all[:, 1])
     quantifiers = np.array(layout.settings.profile.quantifiers, np.float32)
     sides = xp.asarray(grammar.sides[None])
     sentences = Sentences(np.arange(len(quantifiers))[:, None, None], sides[R], sides[S])

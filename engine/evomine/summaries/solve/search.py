@@ -22,6 +22,7 @@ from evomine.summaries.settings import Settings
 from evomine.summaries.solve.genomes import BITS, GENES, Fitness, Unrepeated, decode, redraw
 from evomine.summaries.solve.scoring import has_labels
 from evomine.summaries.solve.views import grade
+from evomine_kernels.arrays import AnyArray
 
 _PAPER_POPULATION = 15
 _PAPER_GENERATIONS = 100
@@ -88,13 +89,11 @@ def search(
         most = max((_GPU_EVALUATIONS if engine.compiled else _CPU_EVALUATIONS) // budget.evaluations, 1)
         # Two heights are compiled for: one series, and many.
         step = 1 if len(seeds) == 1 else min(most, height) if engine.compiled else most
+        problem = _Problem(grammars_of(layout)[number], layout.settings, budget)
         parts = []
         for first in range(0, len(seeds), step):
             members = np.minimum(np.arange(first, first + step), len(seeds) - 1)
-            searched = _EVOLVE(
-                *(array[members] for array in arrays), _Problem(grammars_of(layout)[number], layout.settings, budget)
-            )
-            parts.append(jax.device_get(searched))
+            parts.append(jax.device_get(_EVOLVE(tuple(array[members] for array in arrays), problem)))
         found[number] = map_arrays(lambda *columns: np.concatenate(columns)[: len(seeds)], *parts)
     return found
 
@@ -120,13 +119,14 @@ class _Problem:
     budget: Budget
 
 
-def _evolve(degrees: Array, weights: Array, widths: Array, known: Array, seeds: Array, problem: _Problem) -> Searched:
+def _evolve(arrays: tuple[AnyArray, ...], problem: _Problem) -> Searched:
+    """`arrays` are each series' memberships, weights, widths, known labels and seed."""
     grammar = problem.grammar
     settings = problem.settings
     profile = settings.profile
     method = settings.search
 
-    def codes(sides: Array) -> Array:
+    def codes(sides: AnyArray) -> AnyArray:
         digits = (len(grammar.space.labels) + 1) ** np.arange(4, dtype=np.uint32)
         return ((sides + 1).astype(np.uint32) * digits[None]).sum(axis=1, dtype=np.uint32)
 
@@ -152,7 +152,7 @@ def _evolve(degrees: Array, weights: Array, widths: Array, known: Array, seeds: 
         )
         return Searched(met, -outcome.history.best.reshape(problem.budget.generations + 1, -1))
 
-    return jax.vmap(of_one)(degrees, weights, widths, known, seeds)
+    return jax.vmap(of_one)(*arrays)
 
 
 _EVOLVE = Program(_evolve, ONE_CORE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float32, Int
@@ -45,7 +45,7 @@ def gists_of(layout: Layout) -> Gists:
     grammars = grammars_of(layout)
     sides = [candidates_of(grammar, layout.short).sides for grammar in grammars]
 
-    def flags(side: object, items: Callable[[Space, Label], Iterable[Hashable]]) -> np.ndarray:
+    def flags(side: Any, items: Callable[[Space, Label], Iterable[Hashable]]) -> np.ndarray:
         """For each sentence, which items any label of one side has."""
         sets = [[set(items(grammar.space, label)) for label in grammar.space.labels] for grammar in grammars]
         every = sorted(set().union(*(own for labels in sets for own in labels)), key=repr) or [None]
@@ -55,20 +55,20 @@ def gists_of(layout: Layout) -> Gists:
     def codes(name: Callable[[Grammar, np.ndarray], np.ndarray]) -> np.ndarray:
         return np.unique(np.concatenate(list(map(name, grammars, sides))), return_inverse=True)[1]
 
-    def having(side: object, test: Callable[[Space, Label], bool]) -> np.ndarray:
+    def having(side: Any, test: Callable[[Space, Label], bool]) -> np.ndarray:
         return flags(side, lambda space, label: [True] * test(space, label))[:, 0]
 
-    sets = (
-        # That a constant series hardly varies goes without saying.
-        flags(S, lambda _, label: [label.topic[0], *["variability"] * (label.name == "constant")]),
-        flags(S, lambda _, label: [label.sense]),
-        flags(np.s_[...], lambda space, label: [label.sense] * (space.kind == "trends")),
-        flags(R, lambda _, label: [label.attribute]),
-        flags(R, lambda _, label: [label.column] * bool(label.column)),
-    )
+    def numbers(side: Any, items: Callable[[Space, Label], Iterable[Hashable]]) -> np.ndarray:
+        return flags(side, items).astype(np.float32)
+
     averages = flags(S, lambda space, label: [space.cycle] * (label.attribute == "relative level"))
     return Gists(
-        *(table.astype(np.float32) for table in sets),
+        # That a constant series hardly varies goes without saying.
+        topics=numbers(S, lambda _, label: [label.topic[0], *["variability"] * (label.name == "constant")]),
+        said=numbers(S, lambda _, label: [label.sense]),
+        senses=numbers(np.s_[...], lambda space, label: [label.sense] * (space.kind == "trends")),
+        conditions=numbers(R, lambda _, label: [label.attribute]),
+        columns=numbers(R, lambda _, label: [label.column] * bool(label.column)),
         kind=codes(lambda grammar, own: np.where(own[:, 0] < 0, "plain", grammar.space.kind)),
         about_trends=having(S, lambda space, _: space.kind == "trends"),
         on_calendar=having(S, lambda space, _: space.kind == "calendar"),

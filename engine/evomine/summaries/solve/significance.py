@@ -104,8 +104,8 @@ def _agreement_z(q: AnyArray, s: AnyArray, view: View) -> AnyArray:
     weights = view.weights[:, None]
     whole = weights.sum(axis=-1, keepdims=True)
     root = xp.sqrt(weights / masked_mean(weights, weights > 0))
-    centred = (root * (side - matmul(side, view.weights[..., None]) / whole) for side in (q, s))
-    return shift_z(*centred, weights > 0)
+    x, y = (root * (side - matmul(side, view.weights[..., None]) / whole) for side in (q, s))
+    return shift_z(x, y, weights > 0)
 
 
 def _steadiness_z(q: AnyArray, s: AnyArray, view: View) -> AnyArray:
