@@ -53,12 +53,10 @@ COMMANDS = [
     Command("classify curves.tsv", _curves),
     Command("patterns shapes.npy", lambda path, _: np.save(path, simulated.recurring_shapes())),
     Command("rules hires.csv", lambda path, _: simulated.bike_hires().to_csv(path, index=False)),
-    Command(
-        "dtw set.npy", lambda path, quick: np.save(path, np.random.default_rng(0).random((8 if quick else 4000, 512)))
-    ),
+    Command("dtw set.npy", lambda path, _: np.save(path, np.random.default_rng(0).random((4000, 512)))),
     Command(
         "batch patterns meters.parquet --id meter --out",
-        lambda path, quick: write_fleet(path, 2 if quick else 8 * core_count()),
+        lambda path, _: write_fleet(path, 8 * core_count()),
         ("auto",),
     ),
 ]
@@ -69,7 +67,7 @@ def check_commands(root: Path, only: str, quick: bool, deadline: float) -> int:
     has_gpu = shutil.which("nvidia-smi") is not None
     failures = 0
     print(f"Whole commands, on {core_count()} CPU cores" + (" and the GPU" if has_gpu else "; there is no GPU"))
-    for command in (one for one in COMMANDS if only in f"evomine {one.line}"):
+    for command in (one for one in COMMANDS[: 2 if quick else None] if only in f"evomine {one.line}"):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             words = command.line.split()

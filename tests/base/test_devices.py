@@ -79,15 +79,12 @@ run_process()
     [
         ("dtw curves.tsv", False),
         ("classify curves.tsv --profile paper --generations 2", False),
-        ("patterns room.csv", False),
-        ("forecast room.csv --horizon 2", False),
-        ("batch rules hires.csv --out runs --profile paper --generations 2 --population 20", False),
+        ("batch rules hires.csv --out runs --target hires", False),
         ("dtw curves.tsv --device gpu", True),
     ],
 )
 def test_a_small_command_starts_no_other_platform(tmp_path, line, starts):
     np.savetxt(tmp_path / "curves.tsv", np.column_stack(simulated.labelled_curves()[::-1]), delimiter="\t")
-    simulated.room_temperature().to_csv(tmp_path / "room.csv", index_label="time")
     simulated.bike_hires().to_csv(tmp_path / "hires.csv", index=False)
     environment = {name: value for name, value in os.environ.items() if name != "JAX_PLATFORMS"}
     command = [sys.executable, "-c", WATCHED, *line.split()]

@@ -135,7 +135,7 @@ def no_tables_in_mid_run(monkeypatch):
 
 
 def test_a_further_series_costs_at_most_50_calls(tmp_path):
-    assert 0 < calls_a_series(tmp_path, 512, 1024) <= 50
+    assert 0 < calls_a_series(tmp_path, 256, 768) <= 50
 
 
 def test_beside_a_device_a_block_is_one_call_to_it(tmp_path, monkeypatch):

@@ -17,6 +17,15 @@ import evomine as em
 COMMAND = [sys.executable, "-m", "evomine", "batch", "summarize", "in", "--out", "out", "--profile", "paper"]
 COMMAND += ["--search", "exhaustive", "--grid", "seed=0..19", "--width", "2"]
 SETTINGS = {"profile": "paper", "search": "exhaustive", "grid": {"seed": range(20)}, "width": 2}
+# Or the batch might be over before a signal came.
+SLOWLY = """
+import time
+from evomine.batch import workers
+from evomine.cli.app import run_process
+run_task = workers.run_task
+workers.Local._here = lambda self, device, task: time.sleep(0.2) or run_task(task)
+run_process()
+"""
 
 
 def finished():
@@ -27,7 +36,9 @@ def finished():
 
 def stopped_in_mid_run(sent, *more):
     before = finished()
-    with subprocess.Popen([*COMMAND, *more], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", SLOWLY, *COMMAND[3:], *more], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         while finished() <= before or (more and not psutil.Process(process.pid).children()):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)

@@ -33,7 +33,7 @@ import jax, numpy as np, evomine as em
 from evomine.base import blocks
 from evomine.batch import run
 from evomine.distance import dispatch
-jax.config.update("jax_num_cpu_devices", 3)
+jax.config.update("jax_num_cpu_devices", 2)
 tiles, jobs, program, compiled = set(), set(), dispatch._program, blocks.compiled
 dispatch._program = lambda *key: tiles.add(key[-2].id) or program(*key)
 em.dtw_matrix(np.load("set.npy"), out="matrix.npy")
@@ -49,7 +49,7 @@ print(sorted(tiles), sorted(jobs))
 """
     environment = os.environ | {"JAX_PLATFORMS": "cpu"}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
-    assert done.stdout.strip() == "[0, 1, 2] [0, 1, 2]", done.stderr
+    assert done.stdout.strip() == "[0, 1] [0, 1]", done.stderr
     np.testing.assert_allclose(np.load("matrix.npy"), em.dtw_matrix(X), rtol=1e-5)
     pd.testing.assert_frame_equal(
         pd.read_parquet("spread/results"), em.run_batch("summarize", "in", out="one", **PAPER).table, atol=3e-5

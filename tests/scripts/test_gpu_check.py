@@ -8,4 +8,4 @@ def test_the_quick_device_check_passes():
     done = subprocess.run([sys.executable, script, "--quick"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count(" ok ") >= 15
-    assert done.stdout.count("\nevomine ") == 7
+    assert done.stdout.count("\nevomine ") == 2

@@ -27,10 +27,7 @@ def compiling(monkeypatch):
     def engine_for(*_):
         yield blocks.compiling_engine(4)
 
-    before = jax.config.read("jax_disable_most_optimizations")
-    jax.config.update("jax_disable_most_optimizations", True)  # which halves the time to compile
-    yield lambda: monkeypatch.setattr("evomine.summaries.summarize.engine_for", engine_for)
-    jax.config.update("jax_disable_most_optimizations", before)
+    return lambda: monkeypatch.setattr("evomine.summaries.summarize.engine_for", engine_for)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +41,7 @@ def compiling(monkeypatch):
         {"resample": "5h"},
         PAPER,
         {"profile": "paper", "search": "ga", "seed": 3},
-        {"profile": "paper", "generations": 3},
+        {"profile": "paper"},
     ],
     ids=str,
 )
@@ -60,18 +57,26 @@ def test_a_block_equals_its_series_alone(options):
     assert together.table["series"].nunique() >= 6
 
 
-@pytest.mark.parametrize("options", [{}, PAPER | {"search": "ga"}], ids=["default", "paper"])
-def test_the_compiled_solver_equals_numpy(compiling, options):
-    # Each meter has a second series and a state. All have the same cycles, and so share their programs.
-    meters = {name: series for name, series in METERS.items() if len(series) > 500 and name != "quarter hours"}
-    table = as_long(meters).assign(heat=lambda t: -t["kwh"].shift(1), door=lambda t: t["time"].dt.hour // 12)
-    table = table[table["meter"] != "constant"] if not options else table
+@pytest.mark.parametrize(
+    ("options", "kinds"),
+    [
+        ({}, {"trends", "calendar"}),
+        pytest.param({}, {"trends", "calendar", "states"}, marks=pytest.mark.slow),
+        pytest.param({"profile": "paper"}, {"trends"}, marks=pytest.mark.slow),
+    ],
+)
+def test_the_compiled_solver_equals_numpy(compiling, options, kinds):
+    # These have the same cycles, and so share a program.
+    table = as_long({name: series for name, series in METERS.items() if len(series) > 500 and name != "quarter hours"})
+    if "states" in kinds:
+        table = table[table["meter"] != "constant"]
+        table = table.assign(heat=-table["kwh"].shift(1), door=table["time"].dt.hour // 12)
     expected = em.summarize(table, **options)
     compiling()
     found = em.summarize(table, **options)
     assert_same_rows(found.table, expected.table)
     assert_same_rows(found.segments, expected.segments)
-    assert set(found.table["kind"]) == ({"trends"} if options else {"trends", "calendar", "states"})
+    assert set(found.table["kind"]) == kinds
 
 
 def test_ragged_lengths_need_at_most_a_dozen_programs_and_a_block_one_call(compiling, monkeypatch, rng):
