@@ -6,6 +6,7 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
@@ -70,10 +71,9 @@ def find_sources(method: str, inputs: Any, settings: Mapping[str, Any], out: Pat
     if not named:
         raise InputError("the batch has no inputs")
     grouped = _paired(named) if method == "classify" else [(name, (data,)) for name, data in named]
-    sources = [folders.get(name) or Source(name, data, digest_of(data)) for name, data in grouped]
-    if by_id or (finds_ids and len(sources) == 1):
-        return [source if source.table else _with_ids(source, options) for source in sources]
-    return sources
+    if by_id or (finds_ids and len(grouped) == 1):
+        return [folders.get(name) or _with_ids(name, data[0], options) for name, data in grouped]
+    return [Source(name, data, digest_of(data)) for name, data in grouped]
 
 
 def digest_of(inputs: tuple[Any, ...]) -> str:
@@ -174,17 +174,19 @@ def _paired(named: list[tuple[str, Any]]) -> list[tuple[str, tuple[Any, ...]]]:
     return grouped
 
 
-def _with_ids(source: Source, options: SeriesOptions) -> Source:
-    data = source.inputs[0]
+def _with_ids(name: str, data: Any, options: SeriesOptions) -> Source:
     if isinstance(data, Path) and is_parquet(data):
-        streamed = _attempt(source.file, lambda: StreamedTable.scan(ParquetStream.open([data]), options))
+        with ThreadPoolExecutor(1) as hasher:  # a stream notices by itself if its file changes
+            hashed = hasher.submit(digest_of, (data,))
+            streamed = _attempt(name, lambda: StreamedTable.scan(ParquetStream.open([data]), options))
         # A table that has a series in each row shows its ids only to the ordinary reader.
         if streamed is not None or options.id is not None:
-            return source._replace(table=streamed)
-    table = _attempt(source.file, lambda: TableInMemory.read(data, options))
-    if table is not None and isinstance(data, Path) and digest_of(source.inputs) != source.digest:
-        raise InputError(f"{source.file} changed while it was being read")
-    return source._replace(table=table)
+            return Source(name, (data,), hashed.result(), streamed)
+    digest = digest_of((data,))
+    table = _attempt(name, lambda: TableInMemory.read(data, options))
+    if table is not None and isinstance(data, Path) and digest_of((data,)) != digest:
+        raise InputError(f"{name} changed while it was being read")
+    return Source(name, (data,), digest, table)
 
 
 def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> Source | None:

@@ -56,7 +56,7 @@ class Store:
         with self._database as database:
             for block, outcome in enumerate(outcomes, self._blocks):
                 for name, table in ({"jobs": outcome.jobs} | outcome.tables).items():
-                    batch = pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
+                    batch = pa.record_batch(list(map(_whole, table.columns)), table.schema)
                     stored = (table.schema.serialize(), batch.serialize())
                     database.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", (block, name, len(table), *stored))
                 if outcome.tables:
@@ -108,6 +108,10 @@ def opened(folder: Path, plan: Plan) -> Iterator[Store]:
             yield Store(database, plan)
     except sqlite3.DatabaseError as error:
         raise OSError(f"cannot keep the batch's work in {folder / _DATABASE}: {error}") from None
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which always copies
 
 
 def _locked(folder: Path) -> ExitStack:

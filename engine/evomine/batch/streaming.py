@@ -8,7 +8,7 @@ import os
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import count, filterfalse, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +57,7 @@ class StreamedTable(LongTable):
         if census.novel:
             with collecting_notices():  # they have been given
                 shape = Shape.of(_typed(pa.concat_tables([*census.novel, sample]), options), options) or shape
-        return StreamedTable(shape, census.names.to_numpy(object), census.sizes, stream, stamps, census.is_interleaved)
+        return StreamedTable(shape, census.names, census.sizes, stream, stamps, census.is_interleaved)
 
     def slabs(self, spans: Sequence[tuple[int, int]], scratch: Path) -> Iterator[Slab]:
         edges = np.append(0, self.sizes.cumsum())
@@ -154,7 +154,7 @@ class _Census:
     """One pass over a table's ids, and over the columns that have few values in its sample."""
 
     def __init__(self, stream: ParquetStream, shape: Shape, sample: pa.Table) -> None:
-        self.names = pd.Index([], object)
+        self._numbers: dict[str, int] = {}  # of the ids, in the order in which they appear
         self.sizes = np.zeros(0, np.int64)
         self.is_interleaved = False
         self.in_two_parts: pa.RecordBatch | None = None  # a row of an id that an earlier part has too
@@ -167,18 +167,20 @@ class _Census:
         self._seen = {name: values for name, values in seen.items() if len(values) <= MOST_STATE_WORDS + 1}
         earlier = (0, 0)  # a part, and the number of ids before it
         for part, batch in stream.batches(stream.schema.names if self._seen else list(map(str, shape.ids)), shape.ids):
-            earlier = earlier if part == earlier[0] else (part, len(self.names))
+            earlier = earlier if part == earlier[0] else (part, len(self._numbers))
             self._count(batch, _Runs.of(batch, shape.ids), earlier[1])
             self._watch(batch)
 
+    @property
+    def names(self) -> np.ndarray:
+        return np.array(list(self._numbers), object)
+
     def _count(self, batch: pa.RecordBatch, runs: _Runs, in_earlier_parts: int) -> None:
-        numbers = self.names.get_indexer(runs.names)
-        is_new = numbers < 0
-        if is_new.any():
-            numbers[is_new] = len(self.names) + np.arange(is_new.sum())
-            self.names = self.names.append(pd.Index(runs.names[is_new], object))
+        known = self._numbers
+        known.update(zip(filterfalse(known.__contains__, runs.names), count(len(known))))
+        numbers = np.fromiter(map(known.__getitem__, runs.names), np.int64, len(runs.names))
         numbers = numbers[runs.numbers]
-        counts = np.bincount(numbers, runs.sizes, len(self.names)).astype(np.int64)
+        counts = np.bincount(numbers, runs.sizes, len(known)).astype(np.int64)
         self.sizes = counts + np.pad(self.sizes, (0, len(counts) - len(self.sizes)))
         self.is_interleaved |= bool((np.diff(numbers, prepend=self._last) < 0).any())
         self._last = numbers[-1]

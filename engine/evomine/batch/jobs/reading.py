@@ -171,6 +171,6 @@ def _series_of(slab: Slab, roles: Roles, options: SeriesOptions) -> ManySeries:
         groups = Groups(np.empty(0), np.add.reduceat(kept, starts, dtype=int), np.flatnonzero(kept))
     chosen = dict.fromkeys(roles.series)
     series = split_series(frame, times.rename("time"), unit, groups, chosen, roles.states, options.resample)
-    first_row = slab.positions[series.first_row]
+    first_row = slab.positions if series.first_row is groups.rows and kept.all() else slab.positions[series.first_row]
     last_row = first_row if series.last_row is series.first_row else slab.positions[series.last_row]
     return replace(series, first_row=first_row, last_row=last_row)
