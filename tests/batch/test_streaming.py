@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import evomine as em
 from evomine.batch import streaming
@@ -55,6 +57,7 @@ def test_a_file_of_any_size_and_order(table, monkeypatch):
     table.to_parquet("long.parquet", row_group_size=400)
     with monkeypatch.context() as patch:
         patch.setattr(limits, "MAX_CELLS", 1000)
+        patch.setattr(streaming, "_CELLS_IN_MEMORY", 1000)
         batch = summaries("long.parquet", id="meter")
     assert_as_in_memory(batch, table, id="meter")
     assert [path.name for path in Path("out").glob(".evomine-*") if "batch" not in path.name] == []
@@ -160,3 +163,74 @@ def test_a_table_with_a_series_in_each_row_gives_a_job_for_each():
     wide = FLEET[145:595].pivot_table("kwh", "meter", "time", observed=True)
     wide.set_axis(wide.columns.astype(str), axis=1).reset_index(drop=True).to_parquet("wide.parquet")
     assert summaries("wide.parquet").done == 3
+
+
+SMALL = hourly_fleet(3, length=240).astype({"meter": str})
+IS_FIRST = SMALL["meter"] == "m0"
+LATER = SMALL["time"] + pd.to_timedelta(np.where(IS_FIRST, 0, 9), "D")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"time": SMALL["time"].astype(str) + np.where(IS_FIRST, "+09:00", "+00:00")},
+        {"time": LATER.dt.strftime("%d/%m/%Y %H:%M")},
+        {"time": np.where(IS_FIRST, 1.6e9, 1e7) + 3600 * (SMALL.index % 240)},
+        {"time": np.where(SMALL.index == 7, np.nan, SMALL.index % 240)},
+        {"mode": np.where(SMALL["kwh"].diff() > 0, "01", np.where(IS_FIRST, "02", " off"))},
+    ],
+    ids=["offsets", "days first", "some like Unix times", "one missing", "words like numbers"],
+)
+def test_an_ids_result_does_not_depend_on_the_ids_that_it_is_read_with(columns, monkeypatch):
+    monkeypatch.setattr(streaming, "_CELLS_TO_TYPE", 10**6)
+    SMALL.assign(**columns).to_parquet("long.parquet")
+    alone, together = (
+        em.run_batch("summarize", "long.parquet", out=str(width), id="meter", time="time", width=width)
+        for width in (1, 3)
+    )
+    assert together.done == 3
+    assert_same_rows(alone.table, together.table)
+    assert alone.jobs["notices"].tolist() == together.jobs["notices"].tolist()
+    assert together.jobs["notices"][1] == ""
+    assert "mode" not in columns or together.table["text"].str.startswith("While mode is off").any()
+
+
+def test_offsets_in_a_folders_text_times_are_each_ids_own():
+    Path("parts").mkdir()
+    SMALL.assign(time=SMALL["time"].astype(str) + np.where(IS_FIRST, "+09:00", "+00:00")).to_parquet("parts/0.parquet")
+    found, expected = (
+        em.run_batch("summarize", data, out=out, id="meter") for data, out in (("parts", "a"), (SMALL, "b"))
+    )
+    assert found.table["text"].tolist() == expected.table["text"].tolist()
+
+
+def test_times_that_start_again_in_a_later_part_are_seen():
+    Path("parts").mkdir()
+    for number, days in enumerate([0, 10, 0]):
+        SMALL.assign(time=SMALL["time"] + pd.Timedelta(days=days)).to_parquet(f"parts/{number}.parquet")
+    assert summaries("parts", id="meter").done == 9
+
+
+@pytest.mark.parametrize("kind", ["uuid", "string_view"])
+def test_ids_of_newer_types(kind):
+    codes = BY_TIME["meter"].cat.codes
+    ids = pa.array([bytes([code] * 16) for code in codes], pa.uuid()) if kind == "uuid" else None
+    words = pa.array(BY_TIME["meter"].astype(str)).cast(pa.string_view())
+    columns = {"meter": ids or words, "note": words, "time": BY_TIME["time"], "kwh": BY_TIME["kwh"]}
+    parquet.write_table(pa.table(columns), "long.parquet")
+    assert summaries("long.parquet", id="meter").done == 12
+
+
+def test_a_folders_name_can_be_an_id_and_is_no_series(monkeypatch):
+    monkeypatch.setattr(streaming, "_CELLS_TO_FIND_IDS", 10**6)
+    SMALL.assign(day=SMALL["time"].dt.day).to_parquet("parts", partition_cols=["meter", "day"])
+    batch = summaries("parts")
+    assert batch.jobs["id"].tolist() == ["m0", "m1", "m2"]
+    assert set(batch["segments"]["series"]) == {"kwh"}
+
+
+def test_an_empty_first_part_hides_no_ids():
+    Path("parts").mkdir()
+    for number, rows in enumerate([SMALL[:0], SMALL[:300], SMALL[300:]]):
+        rows.to_parquet(f"parts/{number}.parquet", index=False)
+    assert summaries("parts").jobs["status"].tolist() == ["done"] * 3

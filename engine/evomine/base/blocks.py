@@ -54,14 +54,15 @@ class Engine(NamedTuple):
         return self.height or max(self.samples // bucket(length, smallest=self._shortest), 1)
 
     def blocks(
-        self, lengths: Int[np.ndarray, " jobs"], *kinds: np.ndarray, weights: Any = 1
+        self, lengths: Int[np.ndarray, " jobs"], *kinds: np.ndarray, costs: Any = 0
     ) -> Iterator[tuple[Members, int]]:
         """Jobs of like length that also agree in each of `kinds`, with the most that such a block can hold.
 
-        Blocks of jobs with a larger weight are lower.
+        `costs` is how many samples' worth of memory each job takes, where that is more than its length.
         """
-        weighted = buckets(lengths, smallest=self._shortest) * weights
-        for group in groups_of(weighted, *kinds):
+        padded = buckets(lengths, smallest=self._shortest)
+        weighted = np.maximum(padded, costs)
+        for group in groups_of(padded, weighted, *kinds):
             group = group[lengths[group].argsort(kind="stable")]
             height = self.height_for(int(weighted[group[0]]))
             if self.compiled:

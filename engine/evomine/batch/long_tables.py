@@ -11,9 +11,10 @@ import pandas as pd
 from jaxtyping import Int, Shaped
 
 from evomine.base.blocks import Members, ranges
-from evomine.base.errors import collecting_notices
+from evomine.base.errors import collecting_notices, notify
 from evomine.data.ids import Groups, find_id_columns, first_rows_in_set, group_rows
 from evomine.data.options import SeriesOptions, as_list
+from evomine.data.series import time_unit
 from evomine.data.tables import as_table
 from evomine.data.timeline import split_time
 
@@ -36,19 +37,25 @@ class Shape(NamedTuple):
 
     ids: list[Hashable]
     time: Hashable | None  # the option that finds the same times again
-    timed: bool
+    unit: str  # of those times
+    dated: bool  # whether they are timestamps
     measured: pd.DataFrame  # the other columns, typed: all of their rows, or enough to tell what each column is
+    notices: list[str]  # that finding the times gave, and will give again for each slab
 
     @staticmethod
     def of(table: pd.DataFrame, options: SeriesOptions) -> "Shape | None":
         """None if the table has no ids, or if the options choose among its series rather than its columns."""
-        frame, times = split_time(table, options)
+        with collecting_notices() as notices:
+            frame, times = split_time(table, options)
+        for notice in notices:
+            notify(notice)
         ids = find_id_columns(frame, times, options)
         if not ids or any(name not in table.columns for name in (*ids, *as_list(options.columns))):
             return None
         used = [name for name in table.columns if name not in frame.columns]
         time = "none" if times is None else used[0] if len(used) == 1 else None
-        return Shape(ids, time if options.time is None else options.time, times is not None, frame.drop(columns=ids))
+        time = time if options.time is None else options.time
+        return Shape(ids, time, time_unit(times), isinstance(times, pd.DatetimeIndex), frame.drop(columns=ids), notices)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from evomine.base.errors import InputError, collecting_notices, notify
@@ -178,9 +180,9 @@ def _with_ids(name: str, data: Any, options: SeriesOptions) -> Source:
     if isinstance(data, Path) and is_parquet(data):
         with ThreadPoolExecutor(1) as hasher:  # a stream notices by itself if its file changes
             hashed = hasher.submit(digest_of, (data,))
-            streamed = _attempt(name, lambda: StreamedTable.scan(ParquetStream.open([data]), options))
-        # A table that has a series in each row shows its ids only to the ordinary reader.
-        if streamed is not None or options.id is not None:
+            streamed = _attempt(name, lambda: StreamedTable.scan(ParquetStream.open([data]), options, may_decline=True))
+        # The ordinary reader has the rest, such as a table with a series in each row.
+        if streamed is not None:
             return Source(name, (data,), hashed.result(), streamed)
     digest = digest_of((data,))
     table = _attempt(name, lambda: TableInMemory.read(data, options))
@@ -196,10 +198,12 @@ def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> So
     if not parts or not all(map(is_parquet, parts)):
         return None
 
-    # Unless ids are named, a folder whose first file has none holds a series in each file.
-    if options.id is None:
+    # Unless ids are named, or may be in the names of folders, a first file with none means a series in each file.
+    if options.id is None and not any("=" in str(part.parent.relative_to(root)) for part in parts):
         with collecting_notices():
-            if _attempt(folder, lambda: StreamedTable.scan(ParquetStream.open(parts[:1]), options)) is None:
+            streams = (_attempt(folder, partial(ParquetStream.open, [part])) for part in parts)
+            first = next(filter(None, streams), None)  # that has rows
+            if first is None or _attempt(folder, partial(StreamedTable.scan, first, options)) is None:
                 return None
 
     def scan() -> StreamedTable | None:
@@ -217,7 +221,7 @@ def _attempt(file: str, read: Callable[[], T | None], if_refused: str = "") -> T
     try:
         with collecting_notices() as notices:
             table = read()
-    except InputError as error:
+    except (InputError, pa.ArrowException) as error:
         if if_refused:
             notify(f"{file}: {if_refused}, because {error}")
         return None

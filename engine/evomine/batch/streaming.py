@@ -22,7 +22,7 @@ from evomine.base.errors import InputError, collecting_notices
 from evomine.base.saving import scratch_file
 from evomine.batch.long_tables import LongTable, Shape, Slab
 from evomine.data.columns import typed_frame
-from evomine.data.formats.parquet_stream import ParquetStream, as_frame
+from evomine.data.formats.parquet_stream import TEXT, ParquetStream, as_frame
 from evomine.data.ids import id_names
 from evomine.data.options import SeriesOptions, as_list
 from evomine.data.series import MOST_STATE_WORDS
@@ -32,32 +32,49 @@ from evomine.data.timeline import split_time
 _CELLS_TO_FIND_IDS = 2**23
 _CELLS_TO_TYPE = 2**20
 _PARTITION_CELLS = 2**23
+_CELLS_IN_MEMORY = 2**25
+_PROBED_IDS = 8
+_MOST_REPEATS = 0.1  # of an id's times, as where exports overlap by a row or a day
 Rows = tuple[pa.Table, Int[np.ndarray, " rows"]]  # and their positions
 
 
 @dataclass(frozen=True, eq=False)
 class StreamedTable(LongTable):
     stream: ParquetStream
+    columns: list[str]  # that slabs have
     stamps: list[tuple[int, int]]  # of its files, when it was first read
     is_interleaved: bool
 
     @staticmethod
-    def scan(stream: ParquetStream, options: SeriesOptions) -> "StreamedTable | None":
-        """None if it has no ids. Parts that are tables by themselves, and only happen to share ids, are refused."""
+    def scan(stream: ParquetStream, options: SeriesOptions, *, may_decline: bool = False) -> "StreamedTable | None":
+        """None if it has no ids. Parts that are tables by themselves, and only happen to share ids, are refused.
+
+        With `may_decline`, also None for a table that has numbers or times as text, and is small enough to read whole.
+        """
         stamps = [_stamp(part.path) for part in stream.parts]
         cells = _CELLS_TO_FIND_IDS if options.id is None else _CELLS_TO_TYPE
         sample = stream.sample(cells // len(stream.schema))
         shape = Shape.of(_typed(sample, options), options) if len(sample) else None
         if shape is None:
             return None
+        # What text means, such as whether a day or a month comes first, is best judged on all of it.
+        texts = [field.name for field in stream.schema if field.type in TEXT and field.name not in shape.ids]
+        is_read = [name not in shape.measured.columns or shape.measured[name].dtype.kind != "O" for name in texts]
+        if may_decline and any(is_read) and len(stream) * len(stream.schema) <= _CELLS_IN_MEMORY:
+            return None
         census = _Census(stream, shape, sample)
         options = replace(options, id=shape.ids, time=shape.time)
-        if census.in_two_parts is not None and _starts_again(stream, census, options):
+        if census.probes and _starts_again(stream, census, options):
             raise InputError("an id's times start again in another file")
         if census.novel:
             with collecting_notices():  # they have been given
                 shape = Shape.of(_typed(pa.concat_tables([*census.novel, sample]), options), options) or shape
-        return StreamedTable(shape, census.names, census.sizes, stream, stamps, census.is_interleaved)
+        # A folder's name, such as day=3, is no measurement.
+        unasked = [name for name in stream.folder_columns if name not in as_list(options.columns)]
+        left_out = [name for name in unasked if name in shape.measured.columns]
+        shape = shape._replace(measured=shape.measured.drop(columns=left_out))
+        columns = [name for name in stream.schema.names if name not in (*shape.ids, *left_out)]
+        return StreamedTable(shape, census.names, census.sizes, stream, columns, stamps, census.is_interleaved)
 
     def slabs(self, spans: Sequence[tuple[int, int]], scratch: Path) -> Iterator[Slab]:
         edges = np.append(0, self.sizes.cumsum())
@@ -76,10 +93,6 @@ class StreamedTable(LongTable):
                 yield Slab(as_frame(table[wanted]), self.sizes[first:end], positions[wanted])
                 held = [(table[wanted.stop :], positions[wanted.stop :])]
 
-    @property
-    def _columns(self) -> list[str]:
-        return [name for name in self.stream.schema.names if name not in self.shape.ids]
-
     def _batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.RecordBatch, Int[np.ndarray, " rows"]]]:
         first = 0
         for part, batch in self.stream.batches(columns, self.shape.ids):
@@ -89,7 +102,7 @@ class StreamedTable(LongTable):
             first += len(batch)
 
     def _in_order(self) -> Generator[Rows, None, None]:
-        return ((pa.Table.from_batches([batch]), positions) for batch, positions in self._batches(self._columns))
+        return ((pa.Table.from_batches([batch]), positions) for batch, positions in self._batches(self.columns))
 
     def _partitioned(self, scratch: Path) -> Generator[Rows, None, None]:
         """Each batch is written with its rows in the order of their partitions, which are runs of whole ids."""
@@ -98,7 +111,7 @@ class StreamedTable(LongTable):
         partition_of = partition_of.astype(np.min_scalar_type(partition_of[-1]))
         known = pd.Index(self.names, object)
         # A file of batches can hold only one dictionary for each column.
-        fields = [self.stream.schema.field(name) for name in self._columns]
+        fields = [self.stream.schema.field(name) for name in self.columns]
         schema = pa.schema([f.with_type(f.type.value_type) if pa.types.is_dictionary(f.type) else f for f in fields])
         numbered = pa.schema([*schema, ("id", pa.int32()), ("position", pa.int64())])
         edges = []
@@ -136,7 +149,7 @@ class _Runs(NamedTuple):
 
     @staticmethod
     def of(batch: pa.RecordBatch, ids: Sequence[Hashable]) -> "_Runs":
-        columns = [pc.dictionary_encode(batch[name]) for name in ids]
+        columns = [pc.dictionary_encode(getattr(batch[name], "storage", batch[name])) for name in ids]
         codes = [column.indices.fill_null(-1).to_numpy() for column in columns]
         heads = np.append(0, np.flatnonzero(np.logical_or.reduce([own[1:] != own[:-1] for own in codes])) + 1)
         numbers = np.zeros(len(heads), np.int64)
@@ -144,7 +157,7 @@ class _Runs(NamedTuple):
             numbers = pd.factorize(numbers * (len(column.dictionary) + 1) + own[heads])[0]
         # A number first appears where the running maximum reaches it.
         firsts = heads[np.maximum.accumulate(numbers).searchsorted(np.arange(numbers.max() + 1))]
-        values = pa.table([column.take(firsts).dictionary_decode() for column in columns], list(ids))
+        values = pa.table([_plain(batch[name].take(firsts)) for name in ids], list(ids))
         # Spelt alike, two values are one id.
         places, names = pd.factorize(id_names(values.to_pandas(date_as_object=False, integer_object_nulls=True)))
         return _Runs(names, places[numbers], np.diff(heads, append=len(batch)))
@@ -157,7 +170,7 @@ class _Census:
         self._numbers: dict[str, int] = {}  # of the ids, in the order in which they appear
         self.sizes = np.zeros(0, np.int64)
         self.is_interleaved = False
-        self.in_two_parts: pa.RecordBatch | None = None  # a row of an id that an earlier part has too
+        self.probes: dict[int, pa.RecordBatch] = {}  # from some parts, a row of an id that an earlier one has too
         self.novel: list[pa.Table] = []  # rows that bring such a column a value that the sample lacks
         self._last = 0
         self._schema = stream.schema
@@ -168,14 +181,14 @@ class _Census:
         earlier = (0, 0)  # a part, and the number of ids before it
         for part, batch in stream.batches(stream.schema.names if self._seen else list(map(str, shape.ids)), shape.ids):
             earlier = earlier if part == earlier[0] else (part, len(self._numbers))
-            self._count(batch, _Runs.of(batch, shape.ids), earlier[1])
+            self._count(batch, _Runs.of(batch, shape.ids), *earlier)
             self._watch(batch)
 
     @property
     def names(self) -> np.ndarray:
         return np.array(list(self._numbers), object)
 
-    def _count(self, batch: pa.RecordBatch, runs: _Runs, in_earlier_parts: int) -> None:
+    def _count(self, batch: pa.RecordBatch, runs: _Runs, part: int, in_earlier_parts: int) -> None:
         known = self._numbers
         known.update(zip(filterfalse(known.__contains__, runs.names), count(len(known))))
         numbers = np.fromiter(map(known.__getitem__, runs.names), np.int64, len(runs.names))
@@ -185,8 +198,8 @@ class _Census:
         self.is_interleaved |= bool((np.diff(numbers, prepend=self._last) < 0).any())
         self._last = numbers[-1]
         again = np.flatnonzero(numbers < in_earlier_parts)
-        if len(again) and self.in_two_parts is None:
-            self.in_two_parts = batch.slice(runs.sizes[: again[0]].sum(), 1)
+        if len(again) and len(self.probes) < _PROBED_IDS and part not in self.probes:
+            self.probes[part] = batch.take([runs.sizes[: again[part % len(again)]].sum()])
 
     def _watch(self, batch: pa.RecordBatch) -> None:
         for name, seen in list(self._seen.items()):
@@ -200,12 +213,18 @@ class _Census:
 
 
 def _starts_again(stream: ParquetStream, census: _Census, options: SeriesOptions) -> bool:
-    """Whether an id that is in two parts has the same times in both, as two sites' sensors of one name would."""
-    assert census.in_two_parts is not None
-    rows = stream.matching({name: _plain(census.in_two_parts[name])[0] for name in as_list(options.id)}, parts=2)
+    """Whether an id has the same times in several parts, as two sites' sensors of one name would."""
+    ids = as_list(options.id)
+    rows, parts = stream.matching([{name: _plain(probe[name])[0] for name in ids} for probe in census.probes.values()])
     with collecting_notices():
-        earlier, later = (split_time(_typed(part, options), options)[1] for part in (rows[0], rows[-1]))
-    return census.is_interleaved if earlier is None or later is None else later.isin(earlier).mean() > 0.5
+        times = split_time(_typed(rows, options), options)[1]
+    if times is None:
+        return census.is_interleaved
+    runs = _Runs.of(rows.combine_chunks().to_batches()[0], ids)
+    seen = (
+        pd.DataFrame({"id": runs.numbers.repeat(runs.sizes), "time": times, "part": parts}).dropna().drop_duplicates()
+    )
+    return bool(seen.duplicated(["id", "time"], keep=False).groupby(seen["id"]).mean().max() > _MOST_REPEATS)
 
 
 def _typed(rows: pa.Table, options: SeriesOptions) -> pd.DataFrame:

@@ -138,8 +138,9 @@ class Tuning:
     awkward_worth = 0.4  # of a second qualifier, of another series' fitted label, and of shapes weighed by time
     least_worth = 0.003
 
-    # How many of each view's worthiest sentences are tested, for each ten that are asked for.
-    finalists: Final = {"day": 32, "week": 12, "year": 160, "trends": 12, "states": 32}
+    # How many of each view's worthiest sentences are tested, for each ten that are asked for. Of months, that is
+    # all of them. On 200 real series, testing all of every view changed 3 sentences in 1,450.
+    finalists: Final = {"day": 48, "week": 12, "year": 648, "trends": 12, "states": 32}
 
     # Tests against chance.
     level = 0.01  # the chance of a false finding that each family of tests is allowed

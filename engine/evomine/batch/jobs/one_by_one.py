@@ -51,7 +51,7 @@ def _run(task: Task) -> tuple[dict[str, Any], dict[str, pa.Table]]:
     positions = None
     if isinstance(task.inputs, Slab):
         positions = task.inputs.positions
-        for bound in () if task.roles and task.roles.timed else settings.keys() & {"start", "end"}:
+        for bound in () if task.roles and task.roles.unit != "rows" else settings.keys() & {"start", "end"}:
             with suppress(TypeError, ValueError):  # the job will say what is wrong with it
                 settings[bound] = int(positions.searchsorted(float(settings[bound])))
         result = method.run(task.inputs.rows, **settings | {"id": "none"})

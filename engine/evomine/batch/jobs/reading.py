@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import pandas as pd
 from jaxtyping import Bool, Int
 
 from evomine.base.blocks import Members, ranges
-from evomine.base.errors import InputError, collecting_notices
+from evomine.base.errors import InputError, collecting_notices, notify
 from evomine.batch.long_tables import Shape, Slab
 from evomine.batch.tasks import Item, Roles, Task, reason
 from evomine.data.columns import is_date, is_number, typed
@@ -21,7 +22,7 @@ from evomine.data.many_series import ManySeries
 from evomine.data.missing import may_be_sentinel
 from evomine.data.options import SeriesOptions, among, as_list
 from evomine.data.periods import in_period
-from evomine.data.series import NO_VALUES, many_series, series_columns, state_columns, time_unit
+from evomine.data.series import NO_VALUES, many_series, series_columns, state_columns
 from evomine.data.splitting import split_series
 from evomine.data.timeline import split_time
 
@@ -55,8 +56,10 @@ def roles_of(shape: Shape, settings: dict) -> Roles:
     try:
         series = series_columns(shape.measured, as_list(settings.get("columns")))
     except InputError as error:
-        return Roles(shape.timed, error=str(error))
-    return Roles(shape.timed, shape.time, series, state_columns(shape.measured, series))
+        return Roles(shape.unit, error=str(error))
+    states = state_columns(shape.measured, series)
+    unused = [name for name in shape.measured.columns if name not in series and name not in states]
+    return Roles(shape.unit, shape.time, shape.dated, series, states, unused, shape.notices)
 
 
 def read_series_of(task: Task) -> Read:
@@ -90,7 +93,7 @@ def _read_items(read: Read, items: list[Item], options: SeriesOptions) -> None:
         arrays = [items[number].inputs[0] for number in np.flatnonzero(is_plain)]
         sizes = np.array(list(map(len, arrays)))
         slab = Slab(pd.DataFrame({"series": np.concatenate(arrays)}), sizes, ranges(np.zeros_like(sizes), sizes))
-        _read_slab(read, slab, Roles(False, "none", ["series"]), options, np.flatnonzero(is_plain))
+        _read_slab(read, slab, Roles("rows", "none", series=["series"]), options, np.flatnonzero(is_plain))
     for number in np.flatnonzero(~is_plain).tolist():
         _read_alone(read, number, partial(of_item, items[number]), items[number].inputs)
 
@@ -119,19 +122,21 @@ def _read_slab(read: Read, slab: Slab, roles: Roles, options: SeriesOptions, num
         return
     options = replace(options, time=roles.time)
 
+    slab = slab._replace(rows=slab.rows.drop(columns=roles.unused, errors="ignore")) if roles.unused else slab
+
     def together(ids: Members) -> None:
         if len(ids) == 1:
             _read_alone(read, int(numbers[ids[0]]), lambda: _series_of(slab.only(ids), roles, options))
             return
-        try:
-            with collecting_notices() as notices:
-                series = _series_of(slab if len(ids) == len(numbers) else slab.only(ids), roles, options)
-        except Exception:
+        series = None
+        with collecting_notices() as notices, suppress(Exception):  # the id that it comes from will raise it again
+            series = _series_of(slab if len(ids) == len(numbers) else slab.only(ids), roles, options)
+        # Times with offsets, if they are still text, would all be shown at one of those.
+        if series is None or notices or (getattr(series.times, "tz", None) and _has_text_times(slab, roles)):
             together(ids[: len(ids) // 2])
             together(ids[len(ids) // 2 :])
             return
         read.parts += [Part(series, numbers[ids[series.groups]])] * bool(len(series))
-        read.notices |= dict.fromkeys(numbers[ids].tolist(), notices) if notices else {}
         for empty in np.setdiff1d(ids, ids[series.groups]):
             together(np.array([empty]))
 
@@ -139,6 +144,10 @@ def _read_slab(read: Read, slab: Slab, roles: Roles, options: SeriesOptions, num
     for ids in (np.flatnonzero(~unusual), *np.flatnonzero(unusual)[:, None]):
         if len(ids):
             together(ids)
+
+
+def _has_text_times(slab: Slab, roles: Roles) -> bool:
+    return roles.time in slab.rows.columns and slab.rows[roles.time].dtype.kind == "O"
 
 
 def _unusual(slab: Slab, options: SeriesOptions) -> Bool[np.ndarray, " ids"]:
@@ -159,8 +168,7 @@ def _unusual(slab: Slab, options: SeriesOptions) -> Bool[np.ndarray, " ids"]:
 
 
 def _series_of(slab: Slab, roles: Roles, options: SeriesOptions) -> ManySeries:
-    frame, times = split_time(typed(slab.rows, options), options)
-    unit = time_unit(times)
+    frame, times = _typed_as_the_table(slab.rows, roles, options)
     starts = slab.sizes.cumsum() - slab.sizes
     kept = in_period(pd.Index(slab.positions) if times is None else times, options)
     # With no times, a period is in the whole table's rows, and a duration in the id's own.
@@ -170,7 +178,32 @@ def _series_of(slab: Slab, roles: Roles, options: SeriesOptions) -> ManySeries:
     else:
         groups = Groups(np.empty(0), np.add.reduceat(kept, starts, dtype=int), np.flatnonzero(kept))
     chosen = dict.fromkeys(roles.series)
-    series = split_series(frame, times.rename("time"), unit, groups, chosen, roles.states, options.resample)
+    series = split_series(frame, times.rename("time"), roles.unit, groups, chosen, roles.states, options.resample)
     first_row = slab.positions if series.first_row is groups.rows and kept.all() else slab.positions[series.first_row]
     last_row = first_row if series.last_row is series.first_row else slab.positions[series.last_row]
     return replace(series, first_row=first_row, last_row=last_row)
+
+
+def _typed_as_the_table(
+    rows: pd.DataFrame, roles: Roles, options: SeriesOptions
+) -> tuple[pd.DataFrame, pd.Index | None]:
+    """What the whole table showed to be words, or plain numbers of time, must not be taken for more in a part of it."""
+    words = {name: _words(rows[name]) for name, values in roles.states.items() if not is_number(values)}
+    frame = typed(rows.drop(columns=list(words)) if words else rows, options)
+    if not roles.dated and roles.time in frame.columns and is_number(frame[roles.time]):
+        times = pd.Index(frame.pop(roles.time))
+    else:
+        with collecting_notices() as notices:
+            frame, times = split_time(frame, options)
+        for notice in (notice for notice in notices if notice not in roles.notices):
+            notify(notice)
+    if isinstance(times, pd.DatetimeIndex) != roles.dated:
+        raise InputError("its times are not of the kind that the rest of the table has")
+    for name, column in words.items():
+        frame[name] = column.array
+    return frame, times
+
+
+def _words(column: pd.Series) -> pd.Series:
+    """Text as the reader would trim it. Categories are kept as they are."""
+    return column if isinstance(column.dtype, pd.CategoricalDtype) else column.astype("string").str.strip()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
-from operator import and_
+from itertools import islice, starmap
+from operator import and_, or_
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,10 @@ from evomine.data.formats.parquet import reading_parquet
 
 _BATCH_CELLS = 2**21
 _SAMPLED_PLACES = 8
-_TEXT = (pa.string(), pa.large_string())
+TEXT = (pa.string(), pa.large_string())
+# Arrow cannot take rows from a view.
+_WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _ENCODED = pa.dictionary(pa.int32(), pa.string())
-_MATCHED_ROWS = 2**16
 # Without a buffer, a whole row group would be held at once, however large.
 _SCANNING = ds.ParquetFragmentScanOptions(use_buffered_stream=True, buffer_size=2**20, pre_buffer=False)
 
@@ -37,6 +38,7 @@ class ParquetStream:
     parts: list[ds.ParquetFileFragment]
     schema: pa.Schema  # of all the parts, with any columns that their folders' names hold
     sizes: list[int]  # each part's rows
+    folder_columns: list[str]
 
     @staticmethod
     def open(files: Sequence[Path], folder: Path | None = None) -> "ParquetStream":
@@ -50,7 +52,10 @@ class ParquetStream:
             schema = pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
             # Row numbers that a filter left in a DataFrame.
             fields = [f for f in schema if not (f.name == "__index_level_0__" and pa.types.is_integer(f.type))]
-            return ParquetStream(parts, pa.schema(fields), [part.metadata.num_rows for part in parts])
+            fields = [field.with_type(_WITHOUT_VIEWS.get(field.type, field.type)) for field in fields]
+            stored = {name for own in schemas[1:] for name in own.names}
+            sizes = [part.metadata.num_rows for part in parts]
+            return ParquetStream(parts, pa.schema(fields), sizes, [name for name in schema.names if name not in stored])
 
     def __len__(self) -> int:
         return sum(self.sizes)
@@ -62,7 +67,7 @@ class ParquetStream:
 
         Text in the `encoded` columns stays a dictionary, as it is stored, which spares spelling out each row.
         """
-        texts = [field.name for field in self.schema if field.name in encoded and field.type in _TEXT]
+        texts = [field.name for field in self.schema if field.name in encoded and field.type in TEXT]
         schema = pa.schema([field.with_type(_ENCODED) if field.name in texts else field for field in self.schema])
         reader = ds.ParquetFileFormat(dictionary_columns=texts)
         for number, part in enumerate(self.parts):
@@ -84,14 +89,16 @@ class ParquetStream:
             batches += list(islice(_scan(own, self.schema, self.schema.names, each), 1))
         return pa.Table.from_batches(batches, self.schema)
 
-    def matching(self, values: Mapping[str, pa.Scalar], parts: int) -> list[pa.Table]:
-        """Some of the rows that have these values, from each of the first few parts that have any."""
-        tests = [
-            ds.field(name) == value if value.is_valid else ds.field(name).is_null() for name, value in values.items()
-        ]
+    def matching(self, choices: Sequence[Mapping[str, pa.Scalar]]) -> tuple[pa.Table, np.ndarray]:
+        """The rows that have all the values of any of the choices, and the number of each one's part."""
+
+        def has(name: str, value: pa.Scalar) -> ds.Expression:
+            return ds.field(name) == value if value.is_valid else ds.field(name).is_null()
+
         with reading_parquet():
-            scanners = (part.scanner(schema=self.schema, filter=reduce(and_, tests)) for part in self.parts)
-            return list(islice(filter(len, (scanner.head(_MATCHED_ROWS) for scanner in scanners)), parts))
+            wanted = reduce(or_, (reduce(and_, starmap(has, values.items())) for values in choices))
+            tables = [part.to_table(self.schema, filter=wanted) for part in self.parts]
+        return pa.concat_tables(tables), np.arange(len(tables)).repeat(list(map(len, tables)))
 
 
 def _scan(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float32, Float64
+from jaxtyping import Bool, Float32, Float64, Int
 
 from evomine.base.blocks import Engine, Members, groups_of
 from evomine.base.buckets import buckets
@@ -20,6 +20,8 @@ from evomine.summaries.settings import CYCLE_SECONDS, Tuning
 from evomine_kernels.arrays import AnyArray
 
 _LEAST_SAMPLES = min(Tuning.least_trends, Tuning.least_overall_bins)
+_COSTS = {"trends": 128, "day": 512, "year": 8192}
+_WITH_OTHERS = 4  # times the memory of a series that no other column qualifies
 
 
 class Others(NamedTuple):
@@ -51,9 +53,21 @@ def plan_blocks(subjects: Subjects, engine: Engine) -> list[tuple[Members, int]]
     neighbours = subjects.neighbours
     has_state = neighbours.states @ (1 << np.arange(neighbours.states.shape[1]))
     kinds = (subjects.series.sizes < _LEAST_SAMPLES, subjects.words_of, has_state, *_neighbour_words(subjects).T)
-    # Sentences about other columns take several times the memory.
-    columns = neighbours.states.sum(axis=1) + (neighbours.others != NOBODY).sum(axis=1)
-    return list(engine.blocks(subjects.series.sizes, *kinds, weights=np.where(columns > 0, 4, 1)))
+    return list(engine.blocks(subjects.series.sizes, *kinds, costs=_costs(subjects)))
+
+
+def _costs(subjects: Subjects) -> Int[np.ndarray, " series"]:
+    """The memory that each series' sentences take, in samples' worth. For a short series that is most of it."""
+    series = subjects.series
+    costs = np.where(series.sizes < _LEAST_SAMPLES, 0, _COSTS["trends"])
+    if subjects.settings.profile.context and isinstance(series.times, pd.DatetimeIndex):
+        span = (series.moments[series.starts + series.sizes - 1] - series.moments[series.starts]) / np.timedelta64(
+            1, "s"
+        )
+        for cycle in ("day", "year"):
+            costs = np.where((costs > 0) & (span > 2 * CYCLE_SECONDS[cycle]), _COSTS[cycle], costs)
+    has_others = subjects.neighbours.states.any(axis=1) | (subjects.neighbours.others != NOBODY).any(axis=1)
+    return np.where(has_others, _WITH_OTHERS * np.maximum(buckets(series.sizes), _COSTS["day"]), 0).clip(costs)
 
 
 def prepare(subjects: Subjects, members: Members, *, fixed_shape: bool = False) -> Iterator[Prepared]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,53 +107,52 @@ def choose(
         count: The most to choose.
     """
     xp = namespace(worth)
-    left = xp.where(_same(gists.theme), np.float32(Tuning.repeat), np.float32(1))
-    left *= xp.where(_same(gists.narrow_theme), np.float32(Tuning.repeat), np.float32(1))
-    left *= ~(_repeats(gists, when) | np.eye(worth.shape[1], dtype=bool))
+    time = when.sum(axis=2)
     places = xp.arange(min(count, worth.shape[1]))
 
     def choose_next(state: tuple) -> tuple:
         turn, worth, chosen, uses = state
         best = worth.argmax(axis=1, keepdims=True)
         found = take(worth, best) > 0
-        uses = uses + take_rows(gists.columns, best)
+        last = Gists(*map(take_rows, gists, repeat(best)))
+        uses = uses + last.columns
         overused = (gists.columns * (uses >= Tuning.most_per_column)).any(axis=2)
-        chosen = xp.where(found & (places == turn), best, chosen)
-        return turn + 1, worth * take_rows(left, best)[:, 0] * ~overused, chosen, uses
+        overlap = _in_common(when, take_rows(when, best)) / xp.minimum(time, take(time, best))
+        is_left = ~overused & ~_repeats(gists, last, overlap) & (xp.arange(worth.shape[1]) != best)
+        for is_alike in (gists.theme == last.theme, gists.narrow_theme == last.narrow_theme):
+            worth = xp.where(is_alike, worth * Tuning.repeat, worth)
+        return turn + 1, worth * is_left, xp.where(found & (places == turn), best, chosen), uses
 
     first = (xp.asarray(0), worth, xp.full((len(worth), len(places)), -1), xp.zeros_like(gists.columns[:, :1]))
     chosen = repeat_while(lambda state: (state[0] < len(places)) & (state[1] > 0).any(), choose_next, first, xp)[2]
     return xp.maximum(chosen, 0), chosen >= 0
 
 
-def _repeats(gists: Gists, when: Flags) -> Bool[AnyArray, "series sentences sentences"]:
-    """Whether two sentences speak of one topic at much the same times, or turn one another around."""
-    xp = namespace(when)
-    one_topic = _in_common(gists.topics) > 0
-    one_sense = _in_common(gists.said) > 0
-    conditions = _in_common(gists.conditions)
-    own_conditions = gists.conditions.sum(axis=2)
-    same_conditions = (conditions == own_conditions[:, None]) & (conditions == own_conditions[..., None])
+def _repeats(
+    gists: Gists, last: Gists, overlap: Float32[AnyArray, "series sentences"]
+) -> Bool[AnyArray, "series sentences"]:
+    """Which sentences speak of the last choice's topic at much the same times, or turn it around.
 
-    turned_around = gists.about_trends[:, None] & (_in_common(gists.senses) > 1)
+    `overlap` is the time that each one's qualifier shares with the last's, as a share of the shorter's.
+    """
+    xp = namespace(overlap)
+    one_topic = _in_common(gists.topics, last.topics) > 0
+    one_sense = _in_common(gists.said, last.said) > 0
+    turned_around = last.about_trends & (_in_common(gists.senses, last.senses) > 1)
     # That two series fall together adds little to their rising together.
-    same_link = (_in_common(gists.columns) > 0) & one_topic & same_conditions & gists.by_series[:, None]
+    same_link = (_in_common(gists.columns, last.columns) > 0) & one_topic & last.by_series
+    same_link &= (gists.conditions == last.conditions).all(axis=2)
     # Mornings and weekends are different things to speak of. Weekend mornings and weekends are not.
-    unrelated = gists.on_calendar[:, None] & (conditions == 0)
-    unrelated |= ((gists.average[:, None] > 0) | (gists.average[..., None] > 0)) & ~_same(gists.by_time_of_day)
-    time = when.sum(axis=2)
+    unrelated = last.on_calendar & (_in_common(gists.conditions, last.conditions) == 0)
+    unrelated |= (gists.average + last.average > 0) & (gists.by_time_of_day != last.by_time_of_day)
     allowed = xp.where(one_sense, np.float32(Tuning.overlap_if_alike), np.float32(Tuning.overlap))
-    overlapping = _in_common(when) > allowed * xp.minimum(time[:, None], time[..., None]) + 1e-3
-    restated = one_sense & ~_same(gists.average)  # high, and then higher than average
-    return _same(gists.kind) & (turned_around | same_link | (~unrelated & one_topic & (restated | overlapping)))
+    overlapping = overlap > allowed + 1e-5
+    restated = one_sense & (gists.average != last.average)  # high, and then higher than average
+    return (gists.kind == last.kind) & (turned_around | same_link | (~unrelated & one_topic & (restated | overlapping)))
 
 
-def _in_common(flags: Flags) -> Float32[AnyArray, "series sentences sentences"]:
-    return matmul(flags, flags.swapaxes(1, 2))
-
-
-def _same(codes: Codes) -> Bool[AnyArray, "series sentences sentences"]:
-    return codes[:, None] == codes[..., None]
+def _in_common(flags: Flags, one: Flags) -> Float32[AnyArray, "series sentences"]:
+    return matmul(flags, one.swapaxes(1, 2))[..., 0]
 
 
 def _themes(grammar: Grammar, sides: np.ndarray, *, narrow: bool) -> np.ndarray:
