@@ -1,8 +1,8 @@
 """The block engine: which jobs go together, and where a block of them is solved.
 
 A solver is a pure function of arrays that have a row for each job. It is written against the namespace of its
-arguments. JAX compiles it for a GPU. On a CPU NumPy runs it as it stands, which needs no compilation, and is quicker
-than XLA at sorts, gathers and running sums.
+arguments. JAX compiles it for a GPU. On a CPU NumPy runs it as it stands, which needs no compilation, and there is
+quicker than XLA's code.
 """
 
 import threading
@@ -25,7 +25,7 @@ Members = Int[np.ndarray, " members"]  # some of many jobs
 
 SHORTEST_COMPILED = 256  # shorter series are padded to this length, so that they share a program
 _SHORTEST = 8
-# A block's some ten thousand calls to NumPy are then a fiftieth of its time, and it takes 0.3 GB.
+# A block's ten thousand calls to NumPy are then about a fiftieth of its time, and it takes 0.3 GB.
 _HOST_SAMPLES = 2**19
 _LEAST_TO_SHARE = 2**15  # samples that are worth a core of their own
 # NumPy holds Python's lock for a part of its time, which more threads than this would queue for.

@@ -21,6 +21,9 @@ from evomine.batch.tasks import Item, Roles, Task
 
 # A file takes some milliseconds to read, however small it is.
 MOST_FILES = 64
+# Unless it is tiny, a series is as much work as one of this many samples, since it has as many sentences.
+_LEAST_WORK = 256
+_TINY = 8
 _BLOCKS_A_CORE = 4  # at least, for a method whose jobs gain nothing from company
 
 
@@ -74,7 +77,8 @@ class Blocks:
         seeds = len(self.plan.seed_groups[0])
         shares = np.full(len(sizes), 1 / self._height(most))
         if self.engine.height is None:
-            shares = np.maximum(shares, buckets(sizes) / self._samples)
+            padded = np.where(sizes < _TINY, _TINY, buckets(sizes, smallest=_LEAST_WORK))
+            shares = np.maximum(shares, padded / self._samples)
         # In whole numbers, so that shares which add up to one exactly do so here too.
         parts = np.ceil(np.minimum(shares * seeds, 1) * 2**30 - 1e-3).astype(np.int64)
         blocks = (parts.cumsum() - parts) >> 30

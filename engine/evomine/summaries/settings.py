@@ -139,7 +139,7 @@ class Tuning:
     least_worth = 0.003
 
     # How many of each view's worthiest sentences are tested, for each ten that are asked for. Of months, that is
-    # all of them. On 200 real series, testing all of every view changed 3 sentences in 1,450.
+    # all of them. On 200 real series, six times as many in the other views changed 4 sentences in 1,450.
     finalists: Final = {"day": 48, "week": 12, "year": 648, "trends": 12, "states": 32}
 
     # Tests against chance.
