@@ -60,7 +60,7 @@ def test_a_report_never_overwrites_its_input_and_leaves_nothing_if_it_fails(tmp_
 
 
 def test_a_batch_index_keeps_names_as_text(tmp_path):
-    em.run_batch("summarize", {HOSTILE: [], "fine": np.sin(np.arange(120) / 5)}, out=tmp_path, profile="paper")
+    em.run_batch("summarize", {HOSTILE: [], "fine": np.sin(np.arange(120) / 5)}, out=tmp_path)
     page = Page(tmp_path / "index.html")
     assert HOSTILE in page.text
     assert "1 done, 1 failed" in page.text
