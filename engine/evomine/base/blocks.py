@@ -25,7 +25,7 @@ Members = Int[np.ndarray, " members"]  # some of many jobs
 
 SHORTEST_COMPILED = 256  # shorter series are padded to this length, so that they share a program
 _SHORTEST = 8
-# A block's ten thousand calls to NumPy are then about a fiftieth of its time, and it takes 0.3 GB.
+# Enough that a block's ten thousand calls to NumPy are a small part of its time, while its memory stays modest.
 _HOST_SAMPLES = 2**19
 _LEAST_TO_SHARE = 2**15  # samples that are worth a core of their own
 # NumPy holds Python's lock for a part of its time, which more threads than this would queue for.

@@ -69,9 +69,6 @@ class Plan:
         """
         return np.cumsum([0, *(source.jobs for source in self.sources)])
 
-    def places(self, source: int, point: int) -> Int[np.ndarray, " jobs"]:
-        return np.arange(self.first_jobs[source], self.first_jobs[source + 1]) * len(self.points) + point
-
     @cached_property
     def points(self) -> list[dict[str, Any]]:
         """All the settings at each point of the grid."""

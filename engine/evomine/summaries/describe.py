@@ -27,7 +27,7 @@ from evomine.summaries.solve.views import grade_as_neighbours
 from evomine.summaries.tabulate.sentences import tabulate
 from evomine.trends.table import Trends, by_series
 
-# In seconds of one core, as measured: for each sample, and for each series that is searched.
+# Rough costs in seconds of one core: for each sample, and for each series that is searched.
 _SAMPLE_SECONDS = 2e-6
 _SEARCH_SECONDS = {True: 0.01, False: 0.3}  # by whether the search is the paper's
 

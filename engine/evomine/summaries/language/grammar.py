@@ -32,6 +32,11 @@ class Grammar:
         return [self.space.labels[number] for number in side if number != NO_LABEL]
 
     @cached_property
+    def neighbour_places(self) -> np.ndarray:
+        """For each label, the place of the other series that it is about, or 0."""
+        return self.marks(lambda label: label.column if isinstance(label.column, int) else 0, 0)
+
+    @cached_property
     def qualifying(self) -> Int32[np.ndarray, " qualifying"]:
         return np.flatnonzero(self.marks(lambda label: label.qualifies)).astype(np.int32)
 

@@ -91,7 +91,7 @@ def _presentable(grammar: Grammar) -> Bool[np.ndarray, "quantifiers sentences"]:
         fit &= ~scatter | (level[sides].any(axis=1) & one_summariser & one_qualifier)
         fit &= ~grammar.marks(lambda label: space.by_time and label.attribute == "duration")[sides[S]].any(axis=1)
     else:
-        neighbour = grammar.marks(lambda label: label.column if isinstance(label.column, int) else 0, 0)[sides[R]]
+        neighbour = grammar.neighbour_places[sides[R]]
         fit &= (neighbour[:, 0] == neighbour[:, 1]) | (neighbour == 0).any(axis=1)  # at most one other series
         allowed[FEW] = one_summariser & one_qualifier & (level | (directed & ~graded))[sides[:, 2]]
         one_part = grammar.marks(lambda label: len(label.parts) == 1)

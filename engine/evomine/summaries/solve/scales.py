@@ -113,10 +113,11 @@ def _segment_means(
     clock = bins.mean(series.axis.clock)
     means = bins.mean(found.scaled.values)
     step = quantiles(in_order(xp.diff(clock, axis=1), bins.used[:, 1:]), size - 1, [0.5])
-    window = xp.maximum(xp.round(trend_length / xp.where(size > 1, step, 1) + 1e-6), LEAST_WINDOW).astype(size.dtype)
+    step = xp.where(size > 1, step, 1)
+    window = xp.maximum(xp.round(trend_length / step + 1e-6), LEAST_WINDOW).astype(size.dtype)
     noise = found.noise if isinstance(bins, SingleItems) else noise_level(means, in_order(means, bins.used), size)
     tolerance = window_tolerance(clock, means, size, noise, window)
-    steps = clock / xp.where(size > 1, step, 1)
+    steps = clock / step
     trends = METHODS[method](steps, means, opens_run, size, tolerance)
     fit = _with_jumps(clock, means, trends, opens_run, tolerance)
     return _Coarse(bins.grouped(fit.pieces), fit, means, noise)

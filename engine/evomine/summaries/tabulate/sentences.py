@@ -118,7 +118,7 @@ def _worded(numbered: Numbered, subjects: Subjects, layout: Layout) -> pa.Table:
     named = np.tile(subjects.called_numbers[numbered.series], (3, 1))
     for number, grammar in enumerate(grammars if layout.neighbours else ()):
         own = np.flatnonzero(numbered.space == number)
-        places = _neighbour_places(grammar)[grammar.sides[numbered.sentence[own], :2]].T
+        places = grammar.neighbour_places[grammar.sides[numbered.sentence[own], :2]].T
         others = subjects.neighbours.others[numbered.series[own][None], places - 1]
         named[1:, own] = np.where(places > 0, subjects.called_numbers[others], named[:1, own])
     key = ((numbered.sentence.astype(np.int64) * len(grammars) + numbered.space) * 4 + numbered.quantifier) * 4 + band
@@ -132,10 +132,6 @@ def _worded(numbered: Numbered, subjects: Subjects, layout: Layout) -> pa.Table:
     worded = list(map(_wording, map(grammars.__getitem__, numbered.space[first].tolist()), *numbers, *words))
     columns = list(zip(*worded, strict=True)) or [()] * len(WORDING)
     return pa.table(list(map(pa.array, columns, WORDING.types)), schema=WORDING).take(places)
-
-
-def _neighbour_places(grammar: Grammar) -> np.ndarray:
-    return grammar.marks(lambda label: label.column if isinstance(label.column, int) else 0, 0)
 
 
 @lru_cache(maxsize=2**14)
