@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from evomine.batch.run import run_batch
     from evomine.classify.estimator import WPAAClassifier
     from evomine.data.labelled import read_collection
-    from evomine.data.series import read_series
-    from evomine.data.tables import read_table
+    from evomine.data.reading import read_series, read_table
     from evomine.distance.averages import barycenter
     from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
     from evomine.distance.nearest import dtw_nearest
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
+    from evomine.report.inspection import inspect
     from evomine.report.survey import write_report
     from evomine.rules.mine import mine_rules
     from evomine.rules.result import Rules
@@ -48,12 +48,13 @@ _HOMES = {
     "dtw_path": "distance.paths",
     "dtw_search": "distance.search",
     "find_patterns": "patterns.find",
+    "inspect": "report.inspection",
     "load": "loading",
     "mine_rules": "rules.mine",
     "plot_alignment": "distance.plot",
     "read_collection": "data.labelled",
-    "read_series": "data.series",
-    "read_table": "data.tables",
+    "read_series": "data.reading",
+    "read_table": "data.reading",
     "run_batch": "batch.run",
     "segment": "trends.table",
     "series_table": "rules.series",

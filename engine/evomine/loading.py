@@ -20,5 +20,5 @@ def load(path: str | PathLike[str], kind: str | None = None) -> Any:
         raise InputError(f"{path} was saved by a later evomine ({archive.kind}, format {archive.version}); upgrade")
     try:
         return getattr(evomine, archive.kind).from_archive(archive)
-    except (LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # a field of any wrong type or size fails in its own way
         raise InputError(f"{path} is damaged: {error}") from None

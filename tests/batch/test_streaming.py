@@ -10,8 +10,8 @@ from pyarrow import parquet
 
 import evomine as em
 from evomine.batch import streaming
-from evomine.data import files as limits
-from evomine.data.formats import parquet_stream
+from evomine.data.formats import files as limits
+from evomine.data.formats import parquet as parquet_stream
 from reference.fleets import assert_same_rows, hourly_fleet
 
 FLEET = hourly_fleet(12, length=150)[5:].reset_index(drop=True)
@@ -192,7 +192,7 @@ def test_an_ids_result_does_not_depend_on_the_ids_that_it_is_read_with(columns, 
     assert_same_rows(alone.table, together.table)
     assert alone.jobs["notices"].tolist() == together.jobs["notices"].tolist()
     assert together.jobs["notices"][1] == ""
-    assert "mode" not in columns or together.table["text"].str.startswith("While mode is off").any()
+    assert "mode" not in columns or together.table["text"].str.startswith("While mode is 01").any()
 
 
 def test_offsets_in_a_folders_text_times_are_each_ids_own():

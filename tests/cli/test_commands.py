@@ -167,6 +167,7 @@ def test_a_real_process_reads_standard_input_and_keeps_a_private_cache(tmp_path)
         for entry in tmp_path.glob("evomine/jax-*/*cache") if state == "cut short" else ():
             entry.write_bytes(entry.read_bytes()[:50])
         done = subprocess.run(command, input=b"1,0.5,1\n2,0.5,4\n", env=environment, check=True, capture_output=True)
-        assert (np.load(tmp_path / "m.npy").tolist(), done.stderr) == ([[0, 3], [3, 0]], b"")
+        assert np.load(tmp_path / "m.npy").tolist() == [[0, 3], [3, 0]]
+        assert done.stderr.startswith(b"evomine: note: time axis") and done.stderr.count(b"\n") == 1
     assert (tmp_path / "evomine").stat().st_mode & 0o777 == 0o700
     assert min(entry.stat().st_size for entry in tmp_path.glob("evomine/jax-*/*cache")) > 50

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from evomine.data.files import read_bytes, rereading
-from evomine.data.lookup import find_column
+from evomine.data.formats.files import read_bytes, rereading
+from evomine.data.layout.columns import find_column
 from evomine.data.options import SeriesOptions
 from evomine.data.series import all_series
 

@@ -17,8 +17,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evomine as em
-from evomine.data import files
-from evomine.data.formats import excel
+from evomine.data.formats import excel, files
 
 TABLE = pd.DataFrame(
     {
@@ -181,8 +180,8 @@ def test_arrays(write, rng):
         (TSF[: TSF.index("A:")], "no records"),
         (ARFF + "'2024-01-01 00:00:00',1,Köln,1\n", "line 12 .* the 3 values"),
         (ARFF.replace("0.1, 'Köln'", "0.1, Bonn"), "line 11 .* does not list"),
-        (ARFF.replace("0.1,", "x,"), "line 11 .* text in a numeric"),
-        (ARFF.replace("{Köln,", "{" + "a," * 50 + "b c,"), "quotes around any spaces"),
+        (ARFF.replace("0.1,", "x,"), "line 11 has 'x'"),
+        (ARFF.replace("attribute site", "attribute the site"), "quotes around any spaces"),
         (npy(np.array([{}], object)), "Python objects"),
         (npy(np.ones(99))[:300], "cut short"),
         (npy(np.ones((1, 1, 1, 1))), "shape"),
@@ -190,7 +189,8 @@ def test_arrays(write, rng):
         (FORMS["excel"][:-99], "cannot be read"),
         (FORMS["gzip"][:-9], "cannot be read"),
         (zipped(a=TEXT, b=TEXT), r"2 files \(a, b\)"),
-        ('[{"a": 1}]', "is JSON"),
+        ('{"a": 1}\n{"a": ', "line 2"),
+        ('{"a": {"b": 1}}', "no array of records"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

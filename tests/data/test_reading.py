@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evomine as em
-from evomine.data import delimited, words
+from evomine.data.cells import delimited
+from evomine.data.typed import dates, words
 
 TIMES = pd.date_range("2024-01-11 06:30", periods=6, freq="17h")
 TABLE = pd.DataFrame(
@@ -196,7 +197,7 @@ def test_other_spellings_of_the_time_axis(write, content):
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(write, content, message, options, settled):
     with pytest.raises(em.InputError, match=message):
-        em.read_table(write(content))
+        em.read_series(write(content))
     assert em.read_table(write(content), **options).iloc[0, 0] == settled
 
 
@@ -207,13 +208,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(write, content, mess
         ("a,b\n", "no rows"),
         (bytes(range(256)), "not UTF-8"),
         ("a,b\n" + "1,2\n" * 300 + "1,2,3\n", "line 302 has 3 fields"),
-        ("a,b\n1,2\n1,2\n3,4,5\n1,2\n", "the header has 2 names"),
+        ("a,b\n1,2\n1,2\n3,4,5\n1,2\n", "line 4 has 3 fields"),
         ('a,b\n1,2\n3,"4\n', "quote"),
         ("t,x\n13/01/2024,1\n01/14/2024,2\n", "mixes day-first and month-first"),
         ('a,b\n1,"x\n2,y\n3,"z\n4,w\n', "line 2 has a quote"),
         ("x,v\n1,1,5\n2,2,5\n3,7,25\n", "decimal comma"),
         ("a,b\n" + "1,2\n" * 9 + "\nc,d\n" + "3,4\n" * 9, "second table starts on line 12"),
-        ("a,b\n" + "1,2\n" * 300 + "\nc,d\n" + "3,4\n" * 9, "second table starts at 'c, d'"),
+        ("a,b\n" + "1,2\n" * 300 + "\nc,d\n" + "3,4\n" * 9, "second table starts on line 303"),
         ("a,b\n" + "1,2\n" * 99 + "b,a\n3,4\n", "another order"),
         ("a b c\n1 2 3\n4 5\n6 7 8\n1 2 3\n", "fewer fields"),
         ("t,x\n24-01-13,1\n24-01-14,2\n", "may start or end with the year"),
@@ -223,7 +224,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(write, content, mess
 )
 def test_a_bad_file_is_named_with_its_fault(write, content, message):
     with pytest.raises(em.InputError, match=rf"data\.csv: .*{message}"):
-        em.read_table(write(content))
+        em.read_series(write(content))
 
 
 def test_a_missing_file_or_a_folder(tmp_path):
@@ -246,7 +247,7 @@ def test_a_missing_file_or_a_folder(tmp_path):
         (["2024-01-01 23:00", "2024-01-01 24:00"], ["2024-01-01 23:00", "2024-01-02"]),
         (["13/01/2024", "2024-02-01", "01/03/2024"], ["2024-01-13", "2024-02-01", "2024-03-01"]),
         (["Mon Jan  1 10:00:00 2024", "Tue Jan  2 10:00:00 2024"], ["2024-01-01 10:00", "2024-01-02 10:00"]),
-        (["2024-03-10 01:00 EST", "2024-03-10 03:00 EDT"], ["2024-03-10 02:00-04:00", "2024-03-10 03:00-04:00"]),
+        (["2024-03-10 01:00 EST", "2024-03-10 03:00 EDT"], ["2024-03-10 01:00-05:00", "2024-03-10 03:00-04:00"]),
         (["2024-01-01T09:00+09:00", "2024-01-01T10:00+0900"], ["2024-01-01 09:00+09:00", "2024-01-01 10:00+09:00"]),
     ],
 )
@@ -280,8 +281,8 @@ def test_a_table_comes_back_exactly_by_the_quick_and_the_careful_way(write, monk
         in_pieces = em.read_table(path)
         patch.setattr(delimited, "_split_if_regular", lambda *_: None)
         patch.setattr(words.WordReader, "read_if_clean", lambda *_: None)
-        patch.setattr(words, "iso_dates", lambda _: None)
-        patch.setattr(words, "plain_numbers", lambda cells, _: np.full(len(cells), np.nan))
+        patch.setattr(dates, "iso_dates", lambda _: None)
+        patch.setattr(words, "unadorned_numbers", lambda cells, _: np.full(len(cells), np.nan))
         careful = em.read_table(path)
     assert quick.drop(columns="time").equals(table.drop(columns="time"))
     np.testing.assert_array_equal(quick["time"], np.array(table["time"].tolist(), "datetime64[us]"))

@@ -80,7 +80,7 @@ def test_a_skewed_series_gets_a_zero_safe_log_scale(rng):
     [
         ([], {}, "empty"),
         ([np.nan] * 3, {}, "no values"),
-        (np.zeros((2, 2, 2)), {}, "one or two dimensions"),
+        (np.zeros((2, 2, 2, 2)), {}, "a table, a series or a set"),
         (["a", "b"], {}, "no column holds a numeric series"),
         ([1j, 2j], {}, "complex"),
         ({"a": VALUES}, {"columns": "b"}, "no column 'b'"),

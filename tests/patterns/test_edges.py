@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 
 import evomine as em
-from evomine.patterns.cases.seasons import following
-
-DAY = 86400.0
+from evomine.data.options import SeriesOptions
+from evomine.data.series import one_series
 
 
 @pytest.mark.parametrize(("index", "size"), [(pd.date_range("2020", periods=240, freq="h"), "4h"), (None, 4)])
@@ -20,13 +19,16 @@ def test_a_saved_case_base_reads_later_values_as_it_read_its_history(index, size
 
 
 @pytest.mark.parametrize(
-    ("times", "step"),
+    "times",
     [
-        (pd.date_range("2020", periods=40, freq="MS"), 31 * DAY),
-        (pd.date_range("2020", periods=40, freq="ME"), 31 * DAY),
-        (pd.date_range("2020", periods=40, freq="MS") + pd.Timedelta(days=14), 31 * DAY),
-        (pd.bdate_range("2020", periods=40), DAY),
+        pd.date_range("2020", periods=40, freq="MS"),
+        pd.date_range("2020", periods=40, freq="ME"),
+        pd.date_range("2020", periods=40, freq="MS") + pd.Timedelta(days=14),
+        pd.bdate_range("2020", periods=40),
+        pd.bdate_range("2020", periods=40, freq="C", weekmask="1111110"),
     ],
 )
-def test_a_forecast_keeps_to_the_calendar_after_a_missing_date(times, step):
-    assert following(times[:30].delete(20), step, 10).tolist() == times[30:].tolist()
+def test_a_forecast_keeps_to_the_calendar_after_a_missing_date(times):
+    known = times[:30].delete(20)
+    series = one_series(pd.Series(np.sin(np.arange(29)), known), SeriesOptions())
+    assert series.following(10).tolist() == times[30:].tolist()

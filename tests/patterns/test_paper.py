@@ -3,7 +3,7 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
-from evomine.data.collection import as_collection
+from evomine.data.blocks.collection import as_collection
 from evomine.patterns.comparison import Stretches, unstretched_mismatch
 from evomine.patterns.cutting import _dtw_votes, has_settled
 from evomine.patterns.grid import Grid

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral, Real
@@ -43,6 +43,28 @@ def collecting_notices() -> Iterator[list[str]]:
         yield notices
     finally:
         _collected.reset(token)
+
+
+# A command sets this, to say how it read each input even where Python would have nothing to remark on.
+announcer: ContextVar[Callable[[str], None] | None] = ContextVar("announcer", default=None)
+
+
+@contextmanager
+def announcing(say: Callable[[str], None] | None) -> Iterator[None]:
+    token = announcer.set(say)
+    try:
+        yield
+    finally:
+        announcer.reset(token)
+
+
+def announce(line: str, notices: Iterable[str] = ()) -> None:
+    """A command prints the line. The `notices` say what is notable in it, to whoever does not see it."""
+    say = announcer.get()
+    if say is not None:
+        say(line)
+    for notice in notices if say is None or _collected.get() is not None else ():
+        notify(notice)
 
 
 def notify(message: str) -> None:

@@ -62,10 +62,10 @@ class Blocks:
         jobs = np.arange(*plan.first_jobs[number : number + 2])
         is_wanted = self.wanted.reshape(-1, len(plan.points))[jobs].sum(axis=1) > 0
         spans = [span for span in self._spans(table.sizes) if is_wanted[slice(*span)].any()]
-        roles = [Roles(table.shape.unit)] * len(plan.seed_groups)
+        roles = [Roles()] * len(plan.seed_groups)
         if METHODS[plan.method].run is None:
             with collecting_notices() as notices:
-                roles = [roles_of(table.shape, plan.points[points[0]]) for points in plan.seed_groups]
+                roles = [roles_of(table.measured, plan.points[points[0]]) for points in plan.seed_groups]
             for notice in dict.fromkeys(notices):
                 notify(f"{source.file}: {notice}")
         for span, slab in zip(spans, table.slabs(spans, self.folder), strict=True):

@@ -48,7 +48,7 @@ class Plan:
         for name, values in grid.items():
             if not values:
                 raise InputError(f"the grid has no values for {name!r}")
-            if setting_named(method, name) in ("id", "time", *(field.name for field in fields(Reading))):
+            if setting_named(method, name) in ("id", "time", "layout", *(field.name for field in fields(Reading))):
                 raise InputError(f"{name!r} says how to read the inputs, so it cannot vary in a grid")
         _check_size(math.prod(map(len, grid.values())))
         plan = Plan(method, [], settings, grid)

@@ -12,7 +12,7 @@ import numpy as np
 from evomine.base.blocks import Engine, device_for_blocks, engine_for
 from evomine.base.cluster import connected
 from evomine.base.devices import DEVICES, check_device, device_for, usable_devices
-from evomine.base.errors import InputError, check_choice, check_integer
+from evomine.base.errors import InputError, announcing, check_choice, check_integer
 from evomine.base.progress import progress_bar
 from evomine.batch.blocks import Blocks, matrix_file
 from evomine.batch.jobs.summaries import settings_of
@@ -75,7 +75,7 @@ def run_batch(
                 store.block_of[job] = WAITING
         wanted = store.block_of == WAITING
         if wanted.any():
-            with ExitStack() as helpers:
+            with ExitStack() as helpers, announcing(None):
                 blocks, place = _arrange(plan, wanted, folder, _device(plan, device), client, workers, width, helpers)
                 _work(blocks, place, store, progress)
         return Batch.of(Path(out), publish(plan, store, folder), skipped=int((~wanted).sum()))

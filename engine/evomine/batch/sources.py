@@ -18,13 +18,15 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
-from evomine.base.errors import InputError, collecting_notices, notify
+from evomine.base.errors import InputError, announcer, announcing, collecting_notices, notify
 from evomine.base.saving import checksum
 from evomine.batch.long_tables import LongTable, TableInMemory
 from evomine.batch.methods import METHODS
 from evomine.batch.streaming import StreamedTable
-from evomine.data.formats.parquet_stream import ParquetStream, is_parquet
-from evomine.data.options import SeriesOptions, among, as_list
+from evomine.data.formats.parquet import ParquetStream, is_parquet
+from evomine.data.labelled import read_named
+from evomine.data.options import SeriesOptions, among, as_list, given
+from evomine.data.reading import as_panel
 
 T = TypeVar("T")
 
@@ -51,14 +53,14 @@ class Source(NamedTuple):
 
 
 def find_sources(method: str, inputs: Any, settings: Mapping[str, Any], out: Path) -> list[Source]:
-    given = list(_given(inputs, method))
+    listed = list(_given(inputs, method))
     options = SeriesOptions(**among(settings, SeriesOptions))
     by_id = METHODS[method].takes_ids and "id" in settings
-    finds_ids = METHODS[method].long_series and len(given) == 1
+    finds_ids = METHODS[method].long_series and len(listed) == 1
     named: list[tuple[str, Any]] = []
     folders = {}
     seen = set()
-    for name, data in given:
+    for name, data in listed:
         if name is not None:
             named.append((name, data))
             continue
@@ -75,7 +77,19 @@ def find_sources(method: str, inputs: Any, settings: Mapping[str, Any], out: Pat
     grouped = _paired(named) if method == "classify" else [(name, (data,)) for name, data in named]
     if by_id or (finds_ids and len(grouped) == 1):
         return [folders.get(name) or _with_ids(name, data[0], options) for name, data in grouped]
+    _announce_first(method, *grouped[0], options)
     return [Source(name, data, digest_of(data)) for name, data in grouped]
+
+
+def _announce_first(method: str, name: str, inputs: tuple[Any, ...], options: SeriesOptions) -> None:
+    """For a command, since its jobs are read where no one would see what they say."""
+    say = announcer.get()
+    if say is not None:
+        with announcing(lambda line: say(f"{name}: {line}")), collecting_notices(), suppress(InputError):
+            if METHODS[method].takes_ids:
+                as_panel(inputs[0], options)
+            else:
+                read_named(inputs[0], **given(options))
 
 
 def digest_of(inputs: tuple[Any, ...]) -> str:

@@ -21,12 +21,14 @@ from jaxtyping import Int
 from evomine.base.errors import InputError, collecting_notices
 from evomine.base.saving import scratch_file
 from evomine.batch.long_tables import LongTable, Shape, Slab
-from evomine.data.columns import typed_frame
-from evomine.data.formats.parquet_stream import TEXT, ParquetStream, as_frame
-from evomine.data.ids import id_names
-from evomine.data.options import SeriesOptions, as_list
-from evomine.data.series import MOST_STATE_WORDS
-from evomine.data.timeline import split_time
+from evomine.data.formats.contents import Records
+from evomine.data.formats.parquet import TEXT, ParquetStream, as_frame
+from evomine.data.layout.columns import MOST_STATE_WORDS
+from evomine.data.layout.ids import id_names
+from evomine.data.layout.panel import Panel, lay_out
+from evomine.data.layout.time_axis import build_times
+from evomine.data.options import Decisions, SeriesOptions, as_list
+from evomine.data.typed.table import Table, typed_records
 
 # The cells that a table's layout is decided on. Ids that the user has not named take more to be sure of.
 _CELLS_TO_FIND_IDS = 2**23
@@ -54,27 +56,31 @@ class StreamedTable(LongTable):
         stamps = [_stamp(part.path) for part in stream.parts]
         cells = _CELLS_TO_FIND_IDS if options.id is None else _CELLS_TO_TYPE
         sample = stream.sample(cells // len(stream.schema))
-        shape = Shape.of(_typed(sample, options), options) if len(sample) else None
-        if shape is None:
+        panel = _panel(sample, options) if len(sample) else None
+        shape = panel and Shape.of(panel, options)
+        if not panel or not shape or not set(panel.frame.columns) <= set(stream.schema.names):
             return None
         # What text means, such as whether a day or a month comes first, is best judged on all of it.
-        texts = [field.name for field in stream.schema if field.type in TEXT and field.name not in shape.ids]
-        is_read = [name not in shape.measured.columns or shape.measured[name].dtype.kind != "O" for name in texts]
-        if may_decline and any(is_read) and len(stream) * len(stream.schema) <= _CELLS_IN_MEMORY:
+        texts = {field.name for field in stream.schema if field.type in TEXT}
+        reads_text = not texts.isdisjoint([*shape.axis.columns, *shape.numbers])
+        if may_decline and reads_text and len(stream) * len(stream.schema) <= _CELLS_IN_MEMORY:
             return None
-        census = _Census(stream, shape, sample)
-        options = replace(options, id=shape.ids, time=shape.time)
-        if census.probes and _starts_again(stream, census, options):
+        panel.tell(options)
+        census = _Census(stream, panel, sample)
+        if census.probes and _starts_again(stream, census, shape, options):
             raise InputError("an id's times start again in another file")
+        measured = panel.measured
         if census.novel:
             with collecting_notices():  # they have been given
-                shape = Shape.of(_typed(pa.concat_tables([*census.novel, sample]), options), options) or shape
+                measured = _panel(pa.concat_tables([*census.novel, sample]), replace(options, id=shape.ids)).measured
         # A folder's name, such as day=3, is no measurement.
         unasked = [name for name in stream.folder_columns if name not in as_list(options.columns)]
-        left_out = [name for name in unasked if name in shape.measured.columns]
-        shape = shape._replace(measured=shape.measured.drop(columns=left_out))
+        left_out = [name for name in unasked if name in measured.columns]
         columns = [name for name in stream.schema.names if name not in (*shape.ids, *left_out)]
-        return StreamedTable(shape, census.names, census.sizes, stream, columns, stamps, census.is_interleaved)
+        measured = measured.drop(columns=left_out)
+        return StreamedTable(
+            shape, measured, census.names, census.sizes, stream, columns, stamps, census.is_interleaved
+        )
 
     def slabs(self, spans: Sequence[tuple[int, int]], scratch: Path) -> Iterator[Slab]:
         edges = np.append(0, self.sizes.cumsum())
@@ -90,7 +96,7 @@ class StreamedTable(LongTable):
                 positions = np.concatenate([own for _, own in held]) if len(held) > 1 else held[0][1]
                 passed = read - len(positions)
                 wanted = slice(edges[first] - passed, edges[end] - passed)
-                yield Slab(as_frame(table[wanted]), self.sizes[first:end], positions[wanted])
+                yield Slab(as_frame(table[wanted]), self.sizes[first:end], positions[wanted], self.shape)
                 held = [(table[wanted.stop :], positions[wanted.stop :])]
 
     def _batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.RecordBatch, Int[np.ndarray, " rows"]]]:
@@ -166,7 +172,7 @@ class _Runs(NamedTuple):
 class _Census:
     """One pass over a table's ids, and over the columns that have few values in its sample."""
 
-    def __init__(self, stream: ParquetStream, shape: Shape, sample: pa.Table) -> None:
+    def __init__(self, stream: ParquetStream, panel: Panel, sample: pa.Table) -> None:
         self._numbers: dict[str, int] = {}  # of the ids, in the order in which they appear
         self.sizes = np.zeros(0, np.int64)
         self.is_interleaved = False
@@ -175,13 +181,13 @@ class _Census:
         self._last = 0
         self._schema = stream.schema
         is_partial = len(sample) < len(stream)
-        others = [name for name in shape.measured.columns if is_partial and name in sample.schema.names]
+        others = [name for name in panel.measured.columns if is_partial and name in sample.schema.names]
         seen = {name: _plain(pc.unique(sample[name])) for name in others}
         self._seen = {name: values for name, values in seen.items() if len(values) <= MOST_STATE_WORDS + 1}
         earlier = (0, 0)  # a part, and the number of ids before it
-        for part, batch in stream.batches(stream.schema.names if self._seen else list(map(str, shape.ids)), shape.ids):
+        for part, batch in stream.batches(stream.schema.names if self._seen else list(map(str, panel.ids)), panel.ids):
             earlier = earlier if part == earlier[0] else (part, len(self._numbers))
-            self._count(batch, _Runs.of(batch, shape.ids), *earlier)
+            self._count(batch, _Runs.of(batch, panel.ids), *earlier)
             self._watch(batch)
 
     @property
@@ -212,23 +218,30 @@ class _Census:
                 del self._seen[name]
 
 
-def _starts_again(stream: ParquetStream, census: _Census, options: SeriesOptions) -> bool:
+def _starts_again(stream: ParquetStream, census: _Census, shape: Shape, options: SeriesOptions) -> bool:
     """Whether an id has the same times in several parts, as two sites' sensors of one name would."""
-    ids = as_list(options.id)
+    ids = list(map(str, shape.ids))
     rows, parts = stream.matching([{name: _plain(probe[name])[0] for name in ids} for probe in census.probes.values()])
     with collecting_notices():
-        times = split_time(_typed(rows, options), options)[1]
+        times = build_times(_typed(rows, options).frame, shape.axis, options.timezone)
     if times is None:
         return census.is_interleaved
     runs = _Runs.of(rows.combine_chunks().to_batches()[0], ids)
     seen = (
-        pd.DataFrame({"id": runs.numbers.repeat(runs.sizes), "time": times, "part": parts}).dropna().drop_duplicates()
+        pd.DataFrame({"id": runs.numbers.repeat(runs.sizes), "time": times.index, "part": parts})
+        .dropna()
+        .drop_duplicates()
     )
     return bool(seen.duplicated(["id", "time"], keep=False).groupby(seen["id"]).mean().max() > _MOST_REPEATS)
 
 
-def _typed(rows: pa.Table, options: SeriesOptions) -> pd.DataFrame:
-    return typed_frame(as_frame(rows), options).frame
+def _typed(rows: pa.Table, options: SeriesOptions) -> Table:
+    return typed_records(Records(as_frame(rows)), options, Decisions())
+
+
+def _panel(rows: pa.Table, options: SeriesOptions) -> Panel:
+    table = _typed(rows, options)
+    return lay_out(table, options, table.decisions, None)
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -32,15 +32,11 @@ class Item(NamedTuple):
 
 
 class Roles(NamedTuple):
-    """What the columns of a long table are, as decided for the whole of it."""
+    """What the columns of a long table are to a summary, as decided for the whole of it."""
 
-    unit: str  # of its times
-    time: Any = None  # the option that finds them
-    dated: bool = False
     series: Sequence[Any] = ()
     states: Mapping[Any, pd.Index] = {}
     unused: Sequence[Any] = ()
-    notices: Sequence[str] = ()  # that were given for the table
     error: str | None = None  # why it has no series
 
 

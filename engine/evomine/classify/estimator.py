@@ -33,7 +33,8 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     `optimizer` finds the frames' weights: "gradient" (the default), "cga" (the paper profile's) or "de". For the
     last two, `margin` weighs a term that breaks the error's plateaus. `combine` also fits the frames' edges, whitens
     them and mixes four distances that allow a shift of up to `warp` times the length; it is on unless the profile
-    is "paper" or the optimizer is "cga" or "de". `normalize` is "none", "offset" or "z".
+    is "paper" or the optimizer is "cga" or "de". `normalize` is "none", "offset" or "z". `channels_first`
+    takes arrays of (series, channels, time).
 
     After `fit` there are `weights_`, `frame_edges_`, `distances_`, `train_error_` and `baseline_train_error_` (both
     leave-one-out), `history_`, `classes_` and `run_`.
@@ -54,6 +55,7 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         combine: bool | None = None,
         warp: float | None = None,
         normalize: str = "none",
+        channels_first: bool | None = None,
         device: str = "auto",
         progress: bool = False,
     ) -> None:
@@ -67,12 +69,13 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.combine = combine
         self.warp = warp
         self.normalize = normalize
+        self.channels_first = channels_first
         self.device = device
         self.progress = progress
 
     def fit(self, X: Any, y: Any) -> Self:
         """X is (series, time), (series, time, channels), or a list of series, which are stretched to one length."""
-        settings, seed, series = Settings.of(vars(self)), self._seed(), check_series(X)
+        settings, seed, series = Settings.of(vars(self)), self._seed(), check_series(X, self.channels_first)
         labels, classes = encode_labels(check_labels(y, len(series)))
         layout = Layout.of(series, settings.normalize)
         samples = layout.samples(series)
@@ -123,7 +126,11 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """Errors for every ratio, seed and fold. With `test`, each fit has all of X instead."""
         settings, seed = Settings.of(vars(self)), self._seed()
-        splits = cross_validation(X, y, settings, folds, seed) if test is None else held_out(X, y, settings, test)
+        series = check_series(X, self.channels_first)
+        if test is None:
+            splits = cross_validation(series, y, settings, folds, seed)
+        else:
+            splits = held_out(series, y, settings, test, self.channels_first)
         chosen = [settings.ratio] if ratios is None else ratios, [seed] if seeds is None else seeds
         return sweep(splits, *chosen, settings, self.device, self.progress)
 
@@ -143,7 +150,9 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         fields, arrays = self.fitted_.contents()
         parameters = self.get_params() | {"random_state": self.run_.seed}
-        fields["parameters"] = plain({name: parameters[name] for name in (*Settings._fields, "random_state")})
+        fields["parameters"] = plain(
+            {name: parameters[name] for name in (*Settings._fields, "random_state", "channels_first")}
+        )
         fields["columns"] = plain(getattr(self, "feature_names_in_", None))
         write_archive(path, Archive("WPAAClassifier", self.FORMAT, fields, arrays))
 
@@ -188,7 +197,7 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             check_is_fitted(self)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_") and not self.fitted_.layout.ragged:
             self._check_columns(X, reset=False)
-        return self.fitted_.layout.framed(X, self.fitted_.model.edges)
+        return self.fitted_.layout.framed(X, self.fitted_.model.edges, self.channels_first)
 
     def _check_columns(self, X: Any, *, reset: bool) -> None:
         if not isinstance(X, pd.DataFrame):

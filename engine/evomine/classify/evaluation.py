@@ -106,8 +106,8 @@ def evaluate(
         truth = label_texts(check_labels(labels, len(guessed)))
         if unknown := sorted(set(truth) - set(names)):
             notify(f"the test set has labels that the training set lacks, and they count as errors: {unknown[:5]}")
-        if (plain := _plain_paa(fitted, training)) is not None:
-            samples = fitted.layout.samples(check_series(series), quiet=True)
+        if (plain := _plain_paa(fitted, training, model.channels_first)) is not None:
+            samples = fitted.layout.samples(check_series(series, model.channels_first), quiet=True)
             nearest = plain.nearest(samples, frame_means(samples, plain.edges), 1).indices[:, 0]
             baseline_error = float(np.mean(names[plain.classes[nearest]] != truth))
         names = np.array([*dict.fromkeys(names), *unknown], object)
@@ -119,14 +119,14 @@ def evaluate(
     return Evaluation(table, model.run_, *errors, confusion, model.distances_, fitted)
 
 
-def _plain_paa(fitted: Fitted, training: tuple[Any, Any] | None) -> Model | None:
+def _plain_paa(fitted: Fitted, training: tuple[Any, Any] | None, channels_first: bool | None) -> Model | None:
     model, ratio = fitted.model, fitted.run.settings["ratio"]
     if np.array_equal(model.edges, equal_edges(fitted.layout.length, ratio)):
         return Model.plain(model.edges, model.means, model.classes)
     if training is None:
         notify("plain PAA's test error needs the training set, since this model has other frames; pass training=(X, y)")
         return None
-    series = check_series(training[0])
+    series = check_series(training[0], channels_first)
     return Model.paa(
         fitted.layout.samples(series, quiet=True), encode_labels(check_labels(training[1], len(series)))[1], ratio
     )

@@ -7,7 +7,7 @@ from typing import Any
 from evomine.base.errors import InputError
 from evomine.classify.estimator import WPAAClassifier
 from evomine.classify.evaluation import Evaluation, evaluate
-from evomine.data.labelled import Labelled, read_collection
+from evomine.data.labelled import Labelled, read_named
 
 
 def classify_files(
@@ -15,10 +15,10 @@ def classify_files(
 ) -> Evaluation:
     """The options are those of `WPAAClassifier` and of `read_collection`."""
     own = inspect.signature(WPAAClassifier).parameters
-    reading = {name: value for name, value in options.items() if name not in own}
+    reading = {name: value for name, value in options.items() if name not in own or name == "channels_first"}
 
     def read(path: Path) -> Labelled:
-        found = read_collection(path, **reading)
+        found = read_named(path, **reading)
         if found.labels is None:
             raise InputError(f"{path}: no column of labels was found; name it with --label-column")
         return found

@@ -1,6 +1,7 @@
 """Series and labels as users give them, checked. Some messages carry the words that scikit-learn's checks expect."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils import check_array
 from evomine.base.errors import InputError, notify
 from evomine.classify.frames import Edges, Means, Samples, frame_means
 from evomine.classify.sampling import Classes
-from evomine.data.collection import Collection, as_collection, stretched
+from evomine.data.blocks.collection import Collection, as_collection, stretched
 from evomine.distance.normalization import normalized
 
 _LARGEST = 1e290  # sums of samples must not overflow
@@ -29,14 +30,17 @@ class Layout(NamedTuple):
     channels: int
     ragged: bool
     normalize: str
+    names: Sequence[str] | None = None  # of the channels
 
     @staticmethod
     def of(series: Collection, normalize: str) -> "Layout":
-        return Layout(round(np.median(series.lengths)), series.channels, bool(np.ptp(series.lengths)), normalize)
+        is_ragged = bool(np.ptp(series.lengths))
+        return Layout(round(np.median(series.lengths)), series.channels, is_ragged, normalize, series.names)
 
     def samples(self, series: Collection, *, quiet: bool = False) -> Samples:
         if series.channels != self.channels:
             raise InputError(f"X has {series.channels} channel(s), but the training series had {self.channels}")
+        series = series.in_order_of(self.names, "X")
         if max(series.values.max(), -series.values.min()) > _LARGEST:
             raise InputError(f"X has values beyond ±{_LARGEST:g}, which cannot be averaged; rescale it")
         if (series.lengths == self.length).all():
@@ -47,7 +51,7 @@ class Layout(NamedTuple):
             values = np.stack([stretched(series[index], self.length) for index in range(len(series))])
         return normalized(values, np.full(len(values), self.length), self.normalize, np).swapaxes(1, 2)
 
-    def framed(self, X: Any, edges: Edges) -> tuple[Samples, Means]:
+    def framed(self, X: Any, edges: Edges, channels_first: bool | None) -> tuple[Samples, Means]:
         """Series to predict, and their frame means."""
         usual = type(X) is np.ndarray and X.dtype == float and X.size and X.shape[1:] == (self.length,)
         if usual and self.channels == 1 and self.normalize == "none":
@@ -55,19 +59,21 @@ class Layout(NamedTuple):
             means = frame_means(X[:, None], edges)
             if means.min() > -_LARGEST and means.max() < _LARGEST:
                 return X[:, None], means
-        series = check_series(X)
-        if not self.ragged and getattr(X, "ndim", 0) > 1 and X.shape[1] != self.length:
+        series = check_series(X, channels_first)
+        length = series.lengths[0]
+        is_array = getattr(X, "ndim", 0) > 1 or (X is series and not np.ptp(series.lengths))
+        if not self.ragged and is_array and length != self.length:
             raise InputError(
-                f"these series have {X.shape[1]} samples, but the training series had {self.length} "
-                f"(X has {X.shape[1]} features, but WPAAClassifier is expecting {self.length} features as input)"
+                f"these series have {length} samples, but the training series had {self.length} "
+                f"(X has {length} features, but WPAAClassifier is expecting {self.length} features as input)"
             )
         samples = self.samples(series)
         return samples, frame_means(samples, edges)
 
 
-def check_series(X: Any) -> Collection:
+def check_series(X: Any, channels_first: bool | None) -> Collection:
     try:
-        return as_collection(X, "X", fill_gaps=True)
+        return as_collection(X, "X", channels_first=channels_first, fill_gaps=True)
     except InputError as ours:
         if isinstance(X, list | tuple | pd.Series) or (getattr(X, "dtype", None) == "O" and X.ndim == 1):
             raise

@@ -11,10 +11,11 @@ from evomine.base.devices import using
 from evomine.base.errors import InputError, check_integer, check_seed
 from evomine.classify.fitting import Task, fit_models
 from evomine.classify.frames import Samples, frame_means
-from evomine.classify.inputs import Layout, check_labels, check_series, encode_labels, label_texts
+from evomine.classify.inputs import Layout, check_labels, encode_labels, label_texts
 from evomine.classify.model import Model
 from evomine.classify.sampling import Classes, deal_folds
 from evomine.classify.settings import Settings
+from evomine.data.blocks.collection import Collection
 
 
 class Split(NamedTuple):
@@ -28,7 +29,7 @@ class Split(NamedTuple):
         return float(np.mean(model.classes[nearest] != self.test_classes))
 
 
-def cross_validation(X: Any, y: Any, settings: Settings, folds: int, seed: int) -> list[Split]:
+def cross_validation(X: Collection, y: Any, settings: Settings, folds: int, seed: int) -> list[Split]:
     _, samples, _, classes = _training(X, y, settings)
     if len(classes) < 4:
         raise InputError(f"cross-validation needs at least 4 series; got {len(classes)}")
@@ -36,11 +37,13 @@ def cross_validation(X: Any, y: Any, settings: Settings, folds: int, seed: int) 
     return [Split(samples[~held], classes[~held], samples[held], classes[held]) for held in dealt == np.c_[:folds]]
 
 
-def held_out(X: Any, y: Any, settings: Settings, test: tuple[Any, Any]) -> list[Split]:
+def held_out(
+    X: Collection, y: Any, settings: Settings, test: tuple[Any, Any], channels_first: bool | None
+) -> list[Split]:
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise InputError("test must be a pair: the test series and their labels")
     layout, samples, labels, classes = _training(X, y, settings)
-    queries, _ = layout.framed(test[0], np.array([0, layout.length]))
+    queries, _ = layout.framed(test[0], np.array([0, layout.length]), channels_first)
     places = {text: place for place, text in enumerate(label_texts(labels))}
     truth = np.array([places.get(text, -1) for text in label_texts(check_labels(test[1], len(queries)))])
     return [Split(samples, classes, queries, truth)]
@@ -71,9 +74,9 @@ def sweep(
     return pd.DataFrame(rows, columns=["ratio", "seed", "fold", "train_error", "test_error", "baseline_error"])
 
 
-def _training(X: Any, y: Any, settings: Settings) -> tuple[Layout, Samples, np.ndarray, Classes]:
-    layout = Layout.of(series := check_series(X), settings.normalize)
-    return layout, layout.samples(series), *encode_labels(check_labels(y, len(series)))
+def _training(X: Collection, y: Any, settings: Settings) -> tuple[Layout, Samples, np.ndarray, Classes]:
+    layout = Layout.of(X, settings.normalize)
+    return layout, layout.samples(X), *encode_labels(check_labels(y, len(X)))
 
 
 def _several(name: str, values: Any) -> list[Any]:

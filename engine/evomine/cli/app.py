@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from evomine.base.devices import owns_process
-from evomine.base.errors import InputError, Notice
+from evomine.base.errors import InputError, Notice, announcing
 from evomine.base.machine import keep_freed_memory
 from evomine.base.version import __version__
 from evomine.cli import (
@@ -17,6 +17,7 @@ from evomine.cli import (
     doctor,
     dtw,
     forecast,
+    inspect,
     patterns,
     predict,
     report,
@@ -27,7 +28,6 @@ from evomine.cli import (
 from evomine.cli.cache import mends_cache
 from evomine.cli.interrupts import INTERRUPTED, leave_at_once, watch_for_ctrl_c
 from evomine.cli.options import with_groups
-from evomine.display.escaping import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
 for command in (
@@ -39,6 +39,7 @@ for command in (
     rules.rules,
     dtw.dtw,
     report.report,
+    inspect.inspect,
     demo.demo,
     doctor.doctor,
 ):
@@ -64,13 +65,14 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     running.arguments.set(sys.argv[1:] if arguments is None else arguments)
-    with warnings.catch_warnings():
+    running.reading_lines.clear()
+    with warnings.catch_warnings(), announcing(running.reading_lines.append):
         warnings.simplefilter("always", Notice)
         warnings.showwarning = _show_warning
         try:
             app(arguments)
         except (InputError, OSError, MemoryError) as error:
-            _say("error", error)
+            running.say("error", error)
             sys.exit(2 if isinstance(error, InputError) else 1)
 
 
@@ -91,8 +93,4 @@ def run_process() -> None:
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
     if not mends_cache(str(message)):
-        _say("note" if category is Notice else "warning", message)
-
-
-def _say(kind: str, message: object) -> None:
-    print(f"evomine: {kind}: {printable(str(message) or type(message).__name__)}", file=sys.stderr)
+        running.say("note" if category is Notice else "warning", message)

@@ -17,7 +17,7 @@ def in_panel(panel: str, text: str, *names: str) -> Any:
 File = Annotated[
     Path,
     typer.Argument(
-        metavar="FILE", help="CSV, TSV, Excel, Parquet, .npy, UCR, .ts, .tsf or ARFF; - for standard input."
+        metavar="FILE", help="CSV, TSV, Excel, Parquet, JSON, .npy, UCR, .ts, .tsf or ARFF; - for standard input."
     ),
 ]
 Population = Annotated[int | None, in_panel("Search", "Candidates in each generation.")]
@@ -34,7 +34,8 @@ class Group:
     """Options that are passed on to a Python function under the same names."""
 
     def chosen(self) -> dict[str, Any]:
-        return given(**asdict(self))
+        options = given(**asdict(self))
+        return options | ({"time": options["time"][0]} if len(options.get("time", ())) == 1 else {})
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Engine(Group):
 @dataclass
 class Reading(Group):
     na: Annotated[list[str] | None, in_panel("Reading", "A word or number that means missing. Repeatable.")] = None
+    keep: Annotated[list[str] | None, in_panel("Reading", "A code such as -9999 that is data. Repeatable.")] = None
+    text: Annotated[list[str] | None, in_panel("Reading", "A column to keep as it is written. Repeatable.")] = None
     decimal: Annotated[str | None, in_panel("Reading", "The decimal mark, . or , if the file leaves it open.")] = None
     date_format: Annotated[str | None, in_panel("Reading", "Such as %d/%m/%Y, or excel for day numbers.")] = None
     timezone: Annotated[str | None, in_panel("Reading", "Such as Europe/Paris.")] = None
@@ -62,6 +65,7 @@ class Reading(Group):
     sheet: Annotated[str | None, in_panel("Reading", "A workbook's sheet: a name, or a position from 0.")] = None
     header: Annotated[str | None, in_panel("Reading", "The header's line, from 1, or none.")] = None
     delimiter: Annotated[str | None, in_panel("Reading", "Such as ; or tab or space, if it is not found.")] = None
+    channels_first: Annotated[bool | None, in_panel("Reading", "Whether an array has channels before time.")] = None
 
 
 @dataclass
@@ -69,8 +73,9 @@ class Selection(Reading):
     columns: Annotated[list[str] | None, in_panel("Series", "A column, or a series' id, to analyse.", "--column")] = (
         None
     )
-    time: Annotated[str | None, in_panel("Series", "The time column, if it is not found, or none.")] = None
+    time: Annotated[list[str] | None, in_panel("Series", "The time column, or none. Repeat it for parts.")] = None
     id: Annotated[list[str] | None, in_panel("Series", "A column that tells series apart, or none.")] = None
+    layout: Annotated[str | None, in_panel("Series", "A series in each of the columns or rows, or one folded.")] = None
     start: Annotated[str | None, in_panel("Series", "The first date, or row.", "--from")] = None
     end: Annotated[str | None, in_panel("Series", "The last date, or the row to stop before.", "--to")] = None
 
@@ -78,7 +83,7 @@ class Selection(Reading):
 @dataclass
 class Series(Selection):
     resample: Resample = None
-    transform: Annotated[str, in_panel("Series", "auto, none or log.")] = "auto"
+    transform: Annotated[str, in_panel("Series", "auto, none, log or diff.")] = "auto"
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -25,17 +25,18 @@ def predict(
 
     def compute() -> "Prediction":
         from evomine.classify.prediction import predict_labels
-        from evomine.data.files import rereading
+        from evomine.data.formats.files import rereading
+        from evomine.data.labelled import read_named
 
         classifier = em.load(model, "WPAAClassifier").set_params(device=device, progress=True)
         with rereading():
             with collecting_notices() as notices:
-                found = em.read_collection(file, label_column=label_column, **reading.chosen())
+                found = read_named(file, label_column=label_column, **reading.chosen())
             # In a file of whole numbers the first sample looks like a label. The model's length tells them apart.
-            short_by_one = getattr(found.series, "shape", ())[1:] == (classifier.n_features_in_ - 1,)
+            short_by_one = found.series.channels == 1 and (found.series.lengths == classifier.n_features_in_ - 1).all()
             numbered = found.labels is not None and found.labels.dtype.kind in "if"
             if label_column is None and numbered and short_by_one and not classifier.fitted_.layout.ragged:
-                found, notices = em.read_collection(file, label_column="none", **reading.chosen()), []
+                found, notices = read_named(file, label_column="none", **reading.chosen()), []
         for notice in notices:
             notify(notice)
         return predict_labels(classifier, found.series, found.labels)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
@@ -12,11 +13,14 @@ from evomine.base.errors import InputError, collecting_notices, notify
 from evomine.base.saving import check_destination, check_writable, is_same_file
 from evomine.cli.cache import cache_compilations
 from evomine.cli.options import Output
+from evomine.display.escaping import printable
 
 if TYPE_CHECKING:
     from evomine.display.result import Result
 
 arguments: ContextVar[Sequence[str]] = ContextVar("arguments", default=())
+# How each input was read. They wait for the result, so that a refusal is a single line.
+reading_lines: list[str] = []
 
 
 def present(compute: Callable[[], "Result"], output: Output, inputs: Sequence[Path | None]) -> None:
@@ -61,4 +65,10 @@ def _is_path(word: str) -> bool:
 def show(result: "Result", as_json: bool) -> None:
     from evomine.display.export import json_text
 
+    for line in dict.fromkeys(reading_lines):
+        say("note", line)
     print(json_text(result) if as_json else result)
+
+
+def say(kind: str, message: object) -> None:
+    print(f"evomine: {kind}: {printable(str(message) or type(message).__name__)}", file=sys.stderr)

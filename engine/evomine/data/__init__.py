@@ -1,1 +1,1 @@
-"""From files and Python objects to validated host arrays."""
+"""Data goes one way, and each stage decides once: formats → cells → typed → layout → blocks."""

@@ -8,7 +8,7 @@ import numpy as np
 from evomine.base.devices import using
 from evomine.base.errors import InputError, check_choice, check_integer, check_number
 from evomine.base.progress import progress_bar
-from evomine.data.collection import Collection, as_collection, as_series, stretched
+from evomine.data.blocks.collection import Collection, as_collection, as_series, stretched
 from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.matrix import dtw_matrix
 from evomine.distance.normalization import normalized_series
@@ -31,6 +31,7 @@ def barycenter(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     device: str = "auto",
     progress: bool = False,
 ) -> np.ndarray:
@@ -42,9 +43,13 @@ def barycenter(
     members' mean. The other arguments are those of `dtw_matrix`.
     """
     check_choice("method", method, ("dba", "soft", "paper"))
-    members, start = two_sets(X, None if init is None else as_series(init, "init"), ("X", "init"))
+    members, start = two_sets(
+        X, None if init is None else as_series(init, "init", channels_first), ("X", "init"), channels_first
+    )
     if normalize != "none":
-        members = as_collection([normalized_series(members[index], normalize) for index in range(len(members))], "X")
+        members = as_collection(
+            [normalized_series(members[index], normalize) for index in range(len(members))], "X", channels_first=False
+        )
     length = round(start.lengths.mean()) if length is None else check_integer("length", length, 1)
     region, iterations = checked_region(radius, itakura), check_integer("iterations", iterations, 1)
     # Against one average, and not against all members. Paths cost a core about what soft cells do.
@@ -69,7 +74,11 @@ def _central(members: Collection, region: Region) -> Samples:
     """Of a few evenly spaced members, the nearest to all."""
     candidates = np.unique(np.linspace(0, len(members) - 1, _MEDOID_CANDIDATES).round().astype(int))
     return members[
-        candidates[_nearest_to_all(dtw_matrix([members[i] for i in candidates], members, **region._asdict()))]
+        candidates[
+            _nearest_to_all(
+                dtw_matrix([members[i] for i in candidates], members, channels_first=False, **region._asdict())
+            )
+        ]
     ]
 
 
@@ -106,8 +115,11 @@ def medoid_average(members: list[Samples], region: Region = Region(), progress: 
         )
     with progress_bar("Averaging", sum(size**2 for size in range(2, len(members) + 1)), show=progress) as advance:
         while len(members) > 1:
-            index = _nearest_to_all(dtw_matrix(members, **region._asdict()))
-            medoid, others = members[index], as_collection(members[:index] + members[index + 1 :], "members")
+            index = _nearest_to_all(dtw_matrix(members, channels_first=False, **region._asdict()))
+            medoid, others = (
+                members[index],
+                as_collection(members[:index] + members[index + 1 :], "members", channels_first=False),
+            )
             advance(len(members) ** 2)
             members = [
                 _halfway(medoid, others[member], path[owners == member])

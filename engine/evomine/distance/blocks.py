@@ -10,7 +10,7 @@ import numpy as np
 from evomine.base.cluster import connected, tasks_at_once
 from evomine.base.devices import using
 from evomine.base.progress import progress_bar
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.dispatch import Kernel
 from evomine.distance.storage import Matrix
 from evomine.distance.tiles import Part

@@ -13,7 +13,7 @@ from evomine.base.buckets import pad_to
 from evomine.base.devices import ONE_CORE, usable_devices
 from evomine.base.progress import progress_bar
 from evomine.base.threads import in_threads, worker_count
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.inputs import no_path
 from evomine.distance.normalization import check_normalize, normalized
 from evomine.distance.tiles import Part, Tile, TileShape, fills_rows, pair_tile, plan_tiles

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evomine.base.errors import InputError, check_integer, check_number
-from evomine.data.collection import Collection, as_collection, as_series
+from evomine.data.blocks.collection import Collection, as_collection, as_series
 from evomine.distance.normalization import normalized_series
 from evomine_kernels.dtw.region import Region
 
@@ -13,17 +14,25 @@ CELLS_A_SECOND = 8e9
 _SOFT_CELLS_A_SECOND = 7e8
 
 
-def two_sets(X: Any, Y: Any, names: tuple[str, str] = ("X", "Y")) -> tuple[Collection, Collection]:
-    """With no Y, the second is the first itself."""
-    xs = as_collection(X, names[0])
-    ys = xs if Y is None or Y is X else as_collection(Y, names[1])
+def two_sets(
+    X: Any, Y: Any, names: tuple[str, str] = ("X", "Y"), channels_first: bool | None = None
+) -> tuple[Collection, Collection]:
+    """With no Y, the second is the first itself. Named columns are matched by name."""
+    xs = as_collection(X, names[0], channels_first=channels_first)
+    if Y is None or Y is X:
+        return xs, xs
+    if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame) and X.columns.is_unique and Y.columns.is_unique:
+        Y = Y[X.columns] if set(X.columns) == set(Y.columns) else Y
+    ys = as_collection(Y, names[1], channels_first=channels_first)
     if xs.channels != ys.channels:
         raise InputError(f"{names[0]} has {xs.channels} channel(s) and {names[1]} has {ys.channels}")
-    return xs, ys
+    return xs, ys.in_order_of(xs.names, names[1])
 
 
-def two_series(x: Any, y: Any, normalize: str, names: tuple[str, str] = ("x", "y")) -> tuple[np.ndarray, np.ndarray]:
-    xs, ys = two_sets(as_series(x, names[0]), as_series(y, names[1]), names)
+def two_series(
+    x: Any, y: Any, normalize: str, channels_first: bool | None, names: tuple[str, str] = ("x", "y")
+) -> tuple[np.ndarray, np.ndarray]:
+    xs, ys = two_sets(as_series(x, names[0], channels_first), as_series(y, names[1], channels_first), names)
     return normalized_series(xs.values, normalize), normalized_series(ys.values, normalize)
 
 

@@ -8,7 +8,7 @@ from jaxtyping import Float64
 
 from evomine.base.devices import device_for, using
 from evomine.base.errors import check_number
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.blocks import fill_on_cluster
 from evomine.distance.dispatch import Kernel, run_tiles
 from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
@@ -26,6 +26,7 @@ def dtw_matrix(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     out: Destination = None,
     device: str = "auto",
     progress: bool = False,
@@ -33,7 +34,8 @@ def dtw_matrix(
 ) -> Matrix:
     """The DTW distance from each series of X to each of Y, or of X: the root of the least summed squared cost.
 
-    A set is (series, time), (series, time, channels) or a list of unequal series. `radius` is an inclusive
+    A set is (series, time), (series, time, channels) or a list of unequal series; `channels_first` takes aeon's
+    (series, channels, time). The columns of DataFrames are matched by name. `radius` is an inclusive
     Sakoe-Chiba radius, widened by each pair's difference in length. `itakura` is the steepest slope of Itakura's
     parallelogram. `normalize` is "none", "offset" or "z". With `out`, the matrix streams to that .npy file and
     comes back memory-mapped. `scheduler`, a dask.distributed address or Client, sends the work to that cluster.
@@ -41,7 +43,7 @@ def dtw_matrix(
     >>> dtw_matrix([[0, 1, 2], [0, 0, 1, 2], [0, 1, 4]])[0]
     array([0., 0., 2.])
     """
-    xs, ys = two_sets(X, Y)
+    xs, ys = two_sets(X, Y, channels_first=channels_first)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
     device = device_for(device, sweep_seconds(xs, ys, radius))
     compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, device, _fill)
@@ -60,6 +62,7 @@ def soft_dtw_matrix(
     itakura: float | None = None,
     divergence: bool = False,
     normalize: str = "none",
+    channels_first: bool | None = None,
     out: Destination = None,
     device: str = "auto",
     progress: bool = False,
@@ -70,7 +73,7 @@ def soft_dtw_matrix(
     With `divergence`, s(x, y) − (s(x, x) + s(y, y)) / 2, which is never negative and is 0 for x = y. The other
     arguments are those of `dtw_matrix`.
     """
-    xs, ys = two_sets(X, Y)
+    xs, ys = two_sets(X, Y, channels_first=channels_first)
     options = checked_region(radius, itakura)._asdict() | {"normalize": normalize, "progress": progress}
     device = device_for(device, sweep_seconds(xs, ys, radius, soft=True))
     compute = _fill if scheduler is None else partial(fill_on_cluster, scheduler, device, _fill)

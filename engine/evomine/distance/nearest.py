@@ -21,6 +21,7 @@ def dtw_nearest(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     device: str = "auto",
     progress: bool = False,
 ) -> tuple[Float64[np.ndarray, "queries k"], Int[np.ndarray, "queries k"]]:
@@ -28,7 +29,7 @@ def dtw_nearest(
 
     It is exact, and holds only a few tiles of the matrix at a time. The other arguments are those of `dtw_matrix`.
     """
-    asked, known = two_sets(queries, X, ("queries", "X"))
+    asked, known = two_sets(queries, X, ("queries", "X"), channels_first)
     region, k = checked_region(radius, itakura), check_integer("k", k, 1, len(known))
     check_memory(f"keeping {k:,} neighbours of {len(asked):,} queries", 16 * k * len(asked), "lower k")
     distances, indices = np.full((len(asked), k), np.inf), np.full((len(asked), k), len(known))

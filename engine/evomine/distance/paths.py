@@ -11,7 +11,7 @@ from jaxtyping import Float64, Int
 from evomine.base.buckets import bucket, pad_to
 from evomine.base.devices import ONE_CORE, current_device, using
 from evomine.base.threads import in_threads, worker_count
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.inputs import checked_region, no_path, two_series
 from evomine.distance.storage import check_memory
 from evomine_kernels.dtw.paths import accumulated_costs, warping_paths
@@ -33,6 +33,7 @@ def dtw_path(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     device: str = "auto",
 ) -> tuple[Path, float]:
     """The cheapest warping path, as rows of (position in x, position in y), and the DTW distance along it.
@@ -42,7 +43,7 @@ def dtw_path(
     >>> dtw_path([0, 1, 2], [0, 0, 1, 4])
     (array([[0, 0], [0, 1], [1, 2], [2, 3]]), 2.0)
     """
-    x, y = two_series(x, y, normalize)
+    x, y = two_series(x, y, normalize, channels_first)
     with using(device, saving=0):
         path = _path(x, y, _limits(checked_region(radius, itakura), len(x), len(y)))
     return path, path_distance(x, y, path)
@@ -55,10 +56,11 @@ def dtw_cost_matrix(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     device: str = "auto",
 ) -> Float64[np.ndarray, "x y"]:
     """The least summed squared cost of reaching each cell, or infinity. The last is the squared DTW distance."""
-    x, y = two_series(x, y, normalize)
+    x, y = two_series(x, y, normalize, channels_first)
     limits = _limits(checked_region(radius, itakura), len(x), len(y))
     if swapped := len(x) > len(y):  # the sweep's table is smaller with the shorter series down the rows
         x, y, limits = y, x, _limits(checked_region(radius, itakura), len(y), len(x))

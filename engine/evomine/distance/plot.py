@@ -13,13 +13,15 @@ from evomine.distance.paths import dtw_path
 _MOST_LINKS = 120
 
 
-def plot_alignment(x: Any, y: Any, *, normalize: str = "none", **options: Any) -> Figure:
+def plot_alignment(
+    x: Any, y: Any, *, normalize: str = "none", channels_first: bool | None = None, **options: Any
+) -> Figure:
     """The two series with their matched samples joined, beside the path. Of several channels, the first is drawn.
 
     The options are those of `dtw_path`.
     """
-    x, y = two_series(x, y, normalize)
-    path, distance = dtw_path(x, y, **options)
+    x, y = two_series(x, y, normalize, channels_first)
+    path, distance = dtw_path(x, y, channels_first=False, **options)
     upper = x[:, 0]
     lower = y[:, 0] - y[:, 0].max() + upper.min() - 0.15 * (max(np.ptp(upper), np.ptp(y[:, 0])) or 1)
     figure = new_figure(height=3.6)

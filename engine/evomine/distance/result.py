@@ -11,7 +11,7 @@ import pandas as pd
 
 from evomine.base.devices import device_for, device_name, using
 from evomine.base.errors import check_profile, check_seed
-from evomine.data.labelled import read_collection
+from evomine.data.labelled import read_named
 from evomine.display.result import Result, Run
 from evomine.distance.inputs import checked_region, sweep_seconds, two_sets
 from evomine.distance.matrix import dtw_matrix, soft_dtw_matrix
@@ -73,11 +73,12 @@ def matrix_of_files(*files: Any, seed: int = 0, profile: str = "default", **opti
     """The options are those of `soft_dtw_matrix` and of `read_collection`. With no gamma or divergence, it is hard."""
     check_profile(profile)
     own = {name: options.pop(name) for name in inspect.signature(soft_dtw_matrix).parameters if name in options}
-    sets = [read_collection(file, **options).series if isinstance(file, Path) else file for file in files]
+    layout = {name: own[name] for name in own.keys() & {"channels_first"}}
+    sets = [read_named(file, **options, **layout).series if isinstance(file, Path) else file for file in files]
     if not own.get("divergence"):
         own.pop("divergence", None)
     soft = bool(own.keys() & {"gamma", "divergence"})
-    xs, ys = two_sets(sets[0], sets[1] if len(sets) > 1 else None)
+    xs, ys = two_sets(sets[0], sets[1] if len(sets) > 1 else None, **layout)
     checked_region(own.get("radius"), own.get("itakura"))
     own["device"] = device_for(own.get("device", "auto"), sweep_seconds(xs, ys, own.get("radius"), soft=soft))
     matrix = (soft_dtw_matrix if soft else dtw_matrix)(*sets, **own)

@@ -15,7 +15,7 @@ from evomine.base.devices import ONE_CORE, current_device, using
 from evomine.base.errors import InputError, check_integer
 from evomine.base.progress import progress_bar
 from evomine.base.threads import in_threads, worker_count
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.inputs import checked_region, two_series
 from evomine.distance.matrix import dtw_matrix
 from evomine.distance.normalization import check_normalize
@@ -45,6 +45,7 @@ def dtw_search(
     radius: int | None = None,
     itakura: float | None = None,
     normalize: str = "none",
+    channels_first: bool | None = None,
     device: str = "auto",
     progress: bool = False,
 ) -> pd.DataFrame:
@@ -54,7 +55,7 @@ def dtw_search(
     window of exactly the query's length, normalised by itself. Columns: start, end (exclusive) and distance, and
     start_time and end_time if the series has timestamps.
     """
-    pattern, values = two_series(query, series, "none", ("the query", "the series"))
+    pattern, values = two_series(query, series, "none", channels_first, ("the query", "the series"))
     k, windowed = check_integer("k", k, 1), check_normalize(normalize) != "none"
     options: dict[str, Any] = checked_region(radius, itakura)._asdict()
     with using(device, saving=0):
@@ -77,7 +78,7 @@ def _best_windows(query: Samples, series: Samples, k: int, progress: bool, **opt
         for first in range(0, len(distances), _WINDOWS_AT_ONCE):
             starts = np.arange(first, min(first + _WINDOWS_AT_ONCE, len(distances)))
             distances[starts] = dtw_matrix(
-                [query], Collection(series, np.full(len(starts), length), starts), **options
+                [query], Collection(series, np.full(len(starts), length), starts), channels_first=False, **options
             )[0]
             advance(len(starts))
     # Each match rules out fewer than 2 × length windows, so the answer is among this many of the nearest.
@@ -115,7 +116,7 @@ def _best_stretches(query: Samples, series: Samples, k: int, progress: bool) -> 
 
 
 def _measured(query: Samples, series: Samples, spans: list[tuple[int, int]]) -> list[_Match]:
-    distances = dtw_matrix([query], [series[start:end] for start, end in spans])[0]
+    distances = dtw_matrix([query], [series[start:end] for start, end in spans], channels_first=False)[0]
     return [_Match(distance, *span) for distance, span in zip(distances, spans, strict=True)]
 
 

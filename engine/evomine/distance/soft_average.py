@@ -9,7 +9,7 @@ from jaxtyping import Array, Float
 
 from evomine.base.buckets import bucket, pad_to
 from evomine.base.progress import progress_bar
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.paths import Samples, check_paths_exist
 from evomine.distance.storage import check_memory
 from evomine_kernels.dtw.matrix import soft_dtw_matrix

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float64
 
 from evomine.base.progress import progress_bar
-from evomine.data.collection import stretched
+from evomine.data.blocks.collection import stretched
 from evomine.patterns.clusters import Members, Tree
 from evomine.patterns.comparison import Shape, Stretches, in_phase
 from evomine.patterns.episodes import Request

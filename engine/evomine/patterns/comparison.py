@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float64
 
-from evomine.data.collection import Collection, as_collection, stretched
+from evomine.data.blocks.collection import Collection, as_collection, stretched
 from evomine.distance.averages import barycenter, medoid_average
 from evomine.distance.matrix import dtw_matrix
 from evomine.patterns.cutting import CELLS_A_PATTERN
@@ -50,7 +50,7 @@ def unstretched_mismatch(xs: Stretches, ys: Stretches, normalize: str, typical: 
     """Each keeps its own length, and warps freely. A pair is judged by its smaller size."""
     first = _segments(xs, max(1, typical / CELLS_A_PATTERN), normalize)
     second = first if ys is xs else _segments(ys, max(1, typical / CELLS_A_PATTERN), normalize)
-    matrix, y_sizes = dtw_matrix(first, second), sizes(second)
+    matrix, y_sizes = dtw_matrix(first, second, channels_first=False), sizes(second)
     for row, size in zip(matrix, sizes(first), strict=True):
         row /= np.minimum(size, y_sizes)
     return matrix
@@ -63,7 +63,9 @@ def dba_average(members: Stretches, normalize: str) -> Shape:
         central, _shapes(members._replace(spans=members.spans[:1]), AVERAGE_POINTS, normalize)[0], normalize
     )
     # From one member, DBA would gather the others' noise into that member's wiggles.
-    average = barycenter(shapes, init=shapes.mean(axis=0), iterations=_AVERAGE_ITERATIONS, radius=AVERAGE_RADIUS)
+    average = barycenter(
+        shapes, init=shapes.mean(axis=0), iterations=_AVERAGE_ITERATIONS, radius=AVERAGE_RADIUS, channels_first=False
+    )
     return average.reshape(AVERAGE_POINTS, -1)
 
 
@@ -96,4 +98,4 @@ def _segments(stretches: Stretches, stride: float, normalize: str) -> Collection
         _shapes(stretches._replace(spans=span[None]), max(2, round((span[1] - span[0]) / stride)), normalize)[0]
         for span in stretches.spans
     )
-    return as_collection(list(parts), "segments")
+    return as_collection(list(parts), "segments", channels_first=False)

@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float64, Int
 
 from evomine.base.errors import InputError
 from evomine.base.progress import progress_bar
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine.distance.dispatch import run_tiles
 from evomine.patterns.episodes import Episodes, Iteration, Request
 from evomine.patterns.grid import Cells, Grid

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int
 
 from evomine.base.errors import InputError
-from evomine.data.collection import Collection
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.collection import Collection
+from evomine.data.blocks.long_series import LongSeries
 from evomine.patterns.recording import Channels
 
 Cells = Float64[np.ndarray, "cells channels"]

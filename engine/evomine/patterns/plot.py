@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from evomine.data.collection import as_collection, stretched
+from evomine.data.blocks.collection import as_collection, stretched
 from evomine.display.escaping import plot_text
 from evomine.display.plots import COLOURS, GREY, add_panel, new_figure, stacked_axes
 from evomine.distance.paths import paths_from
@@ -103,7 +103,8 @@ def _aligned(catalogue: Catalogue, pattern: Pattern) -> np.ndarray:
     average = stretched(pattern.shape.grid.values, AVERAGE_POINTS)
     members = catalogue.members_in_phase(pattern, spans, average)
     sums, counts = np.zeros(members.shape), np.zeros((*members.shape[:2], 1))
-    for owners, path in paths_from(average, as_collection(members, "members"), Region(AVERAGE_RADIUS)):  # type: ignore[arg-type]
+    collection = as_collection(members, "members", channels_first=False)
+    for owners, path in paths_from(average, collection, Region(AVERAGE_RADIUS)):  # type: ignore[arg-type]
         np.add.at(sums, (owners, path[:, 0]), members[owners, path[:, 1]])
         np.add.at(counts, (owners, path[:, 0]), 1)
     return catalogue.in_user_units(sums / counts - average.mean(axis=0), pattern.spans).transpose(2, 1, 0)

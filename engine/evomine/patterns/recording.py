@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, notify
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
+from evomine.data.layout.panel import Panel
 from evomine.data.options import SeriesOptions, as_list, listed
 from evomine.data.series import all_series
 
@@ -18,17 +19,16 @@ Channels = tuple[LongSeries, ...]
 
 def read_channels(data: Any, options: SeriesOptions) -> Channels:
     """Several columns are channels if they were named, or if the data is a block of numbers in memory."""
-    found = all_series(data, options)
-    if len(found) == 1:
-        return (found[0],)
-    named = len(as_list(options.columns))
-    # The series of two ids share no row.
-    side_by_side = all(np.isin(series.first_row, found[0].first_row).any() for series in found[1:])
-    if named < len(found) and not (side_by_side and _is_block_of_numbers(data)):
+    many = all_series(data, options)
+    if len(many) == 1:
+        return (many[0],)
+    side_by_side = (many.groups == many.groups[0]).all()
+    if len(as_list(options.columns)) < len(many) and not (side_by_side and _is_block_of_numbers(data)):
         raise InputError(
-            f"there are {len(found):,} series: {listed(series.name for series in found)}; "
+            f"there are {len(many):,} series: {listed(many.names)}; "
             "choose one with --column, or several as the channels of one series"
         )
+    found = list(many)
     times = reduce(pd.Index.intersection, (series.times for series in found))
     if not len(times):
         raise InputError(f"at no time do all of {listed(series.name for series in found)} have a value")
@@ -42,6 +42,8 @@ def name_of(channels: Channels) -> str:
 
 
 def _is_block_of_numbers(data: Any) -> bool:
+    if isinstance(data, Panel):
+        data = data.measured
     if isinstance(data, pd.DataFrame):
         return all(map(pd.api.types.is_numeric_dtype, data.dtypes))
     return not isinstance(data, str | PathLike) and not hasattr(data, "read")

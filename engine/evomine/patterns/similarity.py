@@ -14,7 +14,7 @@ from evomine.base.buckets import pad_to
 from evomine.base.devices import ONE_CORE, current_device
 from evomine.base.programs import Program
 from evomine.base.threads import in_threads, worker_count
-from evomine.data.collection import Collection
+from evomine.data.blocks.collection import Collection
 from evomine_kernels.dtw.matrix import dtw_matrix
 
 Shapes = Float[np.ndarray, "shapes points channels"]

@@ -13,10 +13,13 @@ import pandas as pd
 from evomine.base.devices import check_device
 from evomine.base.errors import InputError, check_profile, check_seed, collecting_notices, notify
 from evomine.base.saving import check_destination
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
+from evomine.data.blocks.many_series import ManySeries
+from evomine.data.formats.files import rereading
+from evomine.data.layout.panel import Panel
 from evomine.data.options import Reading, SeriesOptions, among, given
+from evomine.data.reading import as_panel, as_table
 from evomine.data.series import all_series
-from evomine.data.tables import as_table
 from evomine.display.result import Result, Run
 from evomine.patterns.find import find_patterns
 from evomine.report.results_page import Section, write_results_page
@@ -77,8 +80,9 @@ def write_report(
         return Report(sections, path, data.run)
     engine = {"profile": check_profile(profile), "seed": check_seed(seed), "progress": progress}
     engine["device"] = check_device(device)
-    with collecting_notices() as notices:
-        sections = _sections(data, chosen := SeriesOptions(**options), engine)
+    chosen = SeriesOptions(**options)
+    with collecting_notices() as notices, rereading():
+        sections = _sections(data, chosen, engine)
     for notice in dict.fromkeys(notices):
         notify(notice)
     runs = [section.result.run for section in sections if section.result is not None]
@@ -91,37 +95,40 @@ def write_report(
 
 
 def _sections(data: Any, chosen: SeriesOptions, engine: dict[str, Any]) -> list[Section]:
-    table, options = as_table(data, chosen), given(chosen)
+    options = given(chosen)
     reading = among(options, Reading)
     try:
+        data = as_panel(data, chosen)
         with collecting_notices() as notices:
-            series = all_series(table, chosen)
+            series = all_series(data, chosen)
     except InputError as error:
         if options != reading:  # the user asked for series that are not there
             raise
+        data = data if isinstance(data, Panel) else as_table(data, chosen)
         sections = [Section("Summaries and patterns", None, f"There is no series: {error}.")]
     else:
-        sections = _of_series(table, series, notices, options, engine)
+        sections = _of_series(data, series, notices, options, engine)
     period = {name: options[name] for name in ("time", "start", "end") if name in options}
-    return [*sections, _attempt("Rules", partial(on_prepared, mine_rules, table, **engine, **reading, **period))]
+    return [*sections, _attempt("Rules", partial(on_prepared, mine_rules, data, **engine, **reading, **period))]
 
 
 def _of_series(
-    table: pd.DataFrame, series: list[LongSeries], notices: list[str], options: dict[str, Any], engine: dict[str, Any]
+    panel: Panel, series: ManySeries, notices: list[str], options: dict[str, Any], engine: dict[str, Any]
 ) -> list[Section]:
     # One column in order may only be the one that the table was sorted by.
-    if "columns" not in options and table.shape[1] > 1 and 2 * sum(map(_is_in_order, series)) < len(series):
+    is_in_doubt = "columns" not in options and panel.frame.shape[1] > 1 and series.unit == "rows"
+    if is_in_doubt and 2 * sum(map(_is_in_order, series)) < len(series):
         why = "The rows have no times and do not follow on from one another; --column takes one as a series anyway."
         return [Section("Summaries and patterns", None, why)]
     for notice in notices:
         notify(notice)
-    names = [one.name for one in series[:_MOST_SERIES]]
+    names = list(series.names[:_MOST_SERIES])
     if len(series) > _MOST_SERIES:
         notify(f"only the first {_MOST_SERIES} of {len(series):,} series are described; --column chooses others")
 
     def of(method: Callable[..., Result], columns: list[str]) -> Result:
         with collecting_notices():  # they were given above
-            return method(table, **engine, **options | ({"columns": columns} if len(series) > 1 else {}))
+            return method(panel, **engine, **options | ({"columns": columns} if len(series) > 1 else {}))
 
     patterns = [_attempt(f"Patterns in {name}", partial(of, find_patterns, [name])) for name in names]
     return [_attempt("Summaries", partial(of, summarize, names)), *patterns]
@@ -129,7 +136,7 @@ def _of_series(
 
 def _is_in_order(series: LongSeries) -> bool:
     values = series.standardised - series.standardised.mean()
-    return series.unit != "rows" or bool(np.dot(values[1:], values[:-1]) > _ORDERLY_AUTOCORRELATION * values @ values)
+    return bool(np.dot(values[1:], values[:-1]) > _ORDERLY_AUTOCORRELATION * values @ values)
 
 
 def _attempt(heading: str, method: Callable[[], Result]) -> Section:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float64, Int, Int16
 
-from evomine.data.columns import is_date, is_number
+from evomine.data.typed.table import is_date, is_number
 from evomine.rules.rounding import round_within
 from evomine_kernels.rule_counts import MISSING
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError
-from evomine.data.columns import is_date, is_number
-from evomine.data.tables import find_column
+from evomine.data.layout.columns import find_column
+from evomine.data.typed.table import is_date, is_number
 from evomine.rules.attributes import Attribute, Levels
 from evomine.rules.rounding import shortest_number, shortest_time
 from evomine.rules.terms import Rows, Term

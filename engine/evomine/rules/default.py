@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evomine.data.columns import is_date
+from evomine.data.typed.table import is_date
 from evomine.rules.attributes import Attribute
 from evomine.rules.conditions import side_of
 from evomine.rules.evidence import Judge, grade
@@ -17,6 +17,7 @@ from evomine.rules.islands import search_islands
 from evomine.rules.measures import HISTORY, Goal
 from evomine.rules.neighbours import persistence, row_order, sorts_rows
 from evomine.rules.novelty import Knowledge
+from evomine.rules.records import Order
 from evomine.rules.refine import meets_floors, refined
 from evomine.rules.settings import Roles, Settings, different_sources
 from evomine.rules.shortlist import Shortlist
@@ -29,9 +30,17 @@ _CALENDAR = ("hour", "weekday", "month", "year")
 
 
 def find_short_list(
-    table: pd.DataFrame, attributes: Sequence[Attribute], roles: Roles, settings: Settings, seed: int, progress: bool
+    table: pd.DataFrame,
+    rows: np.ndarray,
+    order: Order,
+    attributes: Sequence[Attribute],
+    roles: Roles,
+    settings: Settings,
+    seed: int,
+    progress: bool,
 ) -> Findings:
-    rows, joined = row_order(table, attributes, _sample(len(table), settings.min_support, seed))
+    """It is sought among `rows`, which the `order` is of."""
+    rows, joined = row_order(attributes, rows, order)
     sampled = [attribute.take(rows) for attribute in attributes]
     allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
     whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
@@ -57,7 +66,7 @@ def find_short_list(
     return Findings(rules, details, groups, history_table(HISTORY, outcome.history.mean[:, 1:]), outcome.evaluations)
 
 
-def _sample(rows: int, min_support: float, seed: int) -> np.ndarray:
+def sample_rows(rows: int, min_support: float, seed: int) -> np.ndarray:
     size = _SAMPLE if min_support * _SAMPLE >= _ROWS_OF_A_RULE else _LARGEST_SAMPLE
     return np.arange(rows) if rows <= size else np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
 

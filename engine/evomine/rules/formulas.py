@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64
 
-from evomine.data.columns import is_number
+from evomine.data.typed.table import is_number
 from evomine.rules.attributes import Attribute
 from evomine.rules.neighbours import correlation
 

@@ -10,13 +10,14 @@ import pandas as pd
 from evomine.base.devices import device_name, using
 from evomine.base.errors import check_seed
 from evomine.data.options import Reading, given
-from evomine.data.tables import as_table
+from evomine.data.reading import as_table
 from evomine.display.result import Run
 from evomine.rules.attributes import encode
 from evomine.rules.conditions import amplitude
-from evomine.rules.default import find_short_list
+from evomine.rules.default import find_short_list, sample_rows
 from evomine.rules.findings import measured
 from evomine.rules.paper import find_front
+from evomine.rules.records import order_of, rows_of
 from evomine.rules.result import Rules, with_fronts
 from evomine.rules.settings import Settings, checked_settings, column_roles
 
@@ -66,14 +67,17 @@ def mine_rules(
         population=population,
         generations=generations,
     )
-    frame = as_table(table, reading)
+    typed = as_table(table, reading)
+    frame = rows_of(typed, reading)
+    sample = sample_rows(len(frame), settings.min_support, seed)
+    order = order_of(table, typed, sample, reading)
     with using(device, (population or _USUAL_BUDGET) * (generations or _USUAL_BUDGET) * frame.size / _CELLS_A_SECOND):
         roles = column_roles(frame, settings)
         attributes = [encode(name, frame[name]) for name in roles.names]
         if profile == "paper":
             found = find_front(attributes, roles, settings, seed, progress)
         else:
-            found = find_short_list(frame, attributes, roles, settings, seed, progress)
+            found = find_short_list(frame, sample, order, attributes, roles, settings, seed, progress)
         run = Run(seed, device_name(), asdict(settings) | given(reading), found.evaluations)
     by_name = {attribute.name: attribute for attribute in attributes}
     rules, coverage = measured(found.rules, frame)

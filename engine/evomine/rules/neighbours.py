@@ -7,68 +7,43 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float64, Int
 
-from evomine.data.columns import is_date
+from evomine.data.blocks.sampling import TimeAxis
+from evomine.data.layout.time_columns import is_time_name
+from evomine.data.typed.table import is_date
+from evomine.data.typed.zones import moments_of, wall_clock
 from evomine.rules.attributes import Attribute
+from evomine.rules.records import Order
 
 Series = Float64[np.ndarray, " rows"]
-_CLOCK_NAMES = ("t", "time", "timestamp", "ts", "date", "epoch", "unix", "year", "step", "elapsed", "seconds")
 _LAGS = 64
-_MOST_TIMES, _MOST_IDS = 3, 8
-_GAP_STEPS = 3.5
 
 
 def row_order(
-    table: pd.DataFrame, attributes: Sequence[Attribute], rows: Int[np.ndarray, " sample"]
+    attributes: Sequence[Attribute], rows: Int[np.ndarray, " sample"], known: Order
 ) -> tuple[Int[np.ndarray, " sample"], Bool[np.ndarray, " sample-1"]]:
-    """`rows` in the order that makes neighbours most alike: as given, or by a time, alone or within an id.
+    """`rows` in the order that makes neighbours most alike: as given, or by time, alone or within an id.
 
-    Also whether each row runs on into the next, with no jump in time and no change of id.
+    Also whether each row runs on into the next, with no gap in time and no change of id.
     """
-    part = table.iloc[rows]
-    keys = [part.index.get_level_values(level) for level in range(part.index.nlevels)]
-    keys += [pd.Index(column) for _, column in part.items()]
-    times = [key for key in keys if _is_time(key)][:_MOST_TIMES]
-    ids = sorted((key for key in keys if _may_be_id(key)), key=lambda key: key.nunique())[:_MOST_IDS]
-    clocks, panels = [_clock(key) for key in times], [pd.factorize(key)[0] for key in ids]
-    choices = [[clock] for clock in clocks]
-    choices += [[clock, panel] for clock in clocks if len(np.unique(clock)) < len(rows) for panel in panels]
     order = np.arange(len(rows))
-    if choices:
-        # A column is always like its neighbours once the rows are sorted by it.
-        by_keys = {key.name for key in (*times, *ids)}
-        columns = [a.take(rows).ranks for a in [a for a in attributes if a.name not in by_keys] or attributes]
-        orders = [order, *map(np.lexsort, choices)]
-        order = max(orders, key=lambda order: sum(correlation(c[order[1:]], c[order[:-1]]) for c in columns))
     joined = np.ones(len(rows) - 1, bool)
-    for steps in (np.abs(np.diff(clock[order])) for clock in clocks):
-        joined &= ~(steps > _GAP_STEPS * np.median(steps[steps > 0])) if (steps > 0).any() else True
-    for panel in panels:
-        same = np.diff(panel[order]) == 0
-        joined &= same if 1 < np.count_nonzero(~same) <= panel.max() else True
-    return rows[order], joined
-
-
-def _is_time(key: pd.Index) -> bool:
-    named = str(key.name).lower() in _CLOCK_NAMES and pd.api.types.is_numeric_dtype(key)
-    return named or is_date(key) or isinstance(key, pd.PeriodIndex | pd.TimedeltaIndex)
-
-
-def _clock(key: pd.Index) -> Series:
-    ticks = key.to_numpy(float, na_value=np.nan) if pd.api.types.is_numeric_dtype(key) else key.asi8
-    return np.where(key.isna(), np.nan, ticks)
-
-
-def _may_be_id(key: pd.Index) -> bool:
-    if _is_time(key) or (pd.api.types.is_float_dtype(key) and (key.dropna()[:100] % 1 != 0).any()):
-        return False
-    return 1 < key.nunique() <= len(key) / 4
+    if known.times is not None and known.times.notna().any():
+        places, times = pd.factorize(known.times, sort=True)
+        # A column is always like its neighbours once the rows are sorted by it.
+        columns = [a.take(rows).ranks for a in [a for a in attributes if a.name not in known.columns] or attributes]
+        orders = [order, places.argsort(kind="stable"), np.lexsort((places, known.ids))]
+        order = max(orders, key=lambda order: sum(correlation(c[order[1:]], c[order[:-1]]) for c in columns))
+        axis = TimeAxis.of(moments_of(times)[None], wall_clock(times)[None], np.array([[len(times)]]))
+        joined = np.diff(axis.opens_run[0].cumsum()[places[order]]) == 0
+    same = np.diff(known.ids[order]) == 0
+    return rows[order], joined & same if np.count_nonzero(~same) <= known.ids.max() else joined
 
 
 def sorts_rows(attribute: Attribute) -> bool:
     """Whether the rows are in the order of this column, and it is no time."""
     steps = np.diff(attribute.levels[attribute.present])
     in_order = bool((steps >= 0).all() or (steps <= 0).all())
-    return in_order and attribute.lows is not None and not _is_time(attribute.lows.rename(str(attribute.name)))
+    return in_order and attribute.lows is not None and not (is_date(attribute.lows) or is_time_name(attribute.name))
 
 
 def correlation(a: Series, b: Series) -> float:

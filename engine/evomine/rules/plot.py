@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib import dates
 from matplotlib.figure import Figure
 
-from evomine.data.columns import is_date
-from evomine.data.tables import find_column
+from evomine.data.layout.columns import find_column
+from evomine.data.typed.table import is_date
 from evomine.display.escaping import plot_text
 from evomine.display.plots import GREY, add_panel, colour, new_figure, stacked_axes
 from evomine.rules.conditions import Cells, Condition

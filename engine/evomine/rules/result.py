@@ -10,11 +10,11 @@ import pandas as pd
 from evomine.base.archive import Archive, write_archive
 from evomine.base.errors import InputError, check_choice, check_integer
 from evomine.data.options import Reading
-from evomine.data.tables import as_table
 from evomine.display.result import Result, Run
 from evomine.rules.conditions import Cells
 from evomine.rules.display import rule_blocks
 from evomine.rules.findings import Sides, fronts, measured
+from evomine.rules.records import rows_of
 from evomine.rules.storage import packed, unpacked
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Rules(Result):
 
     def apply(self, table: Any, **options: Any) -> "Rules":
         """The same rules, with their figures counted on another table or file. Options are those of `read_table`."""
-        frame = as_table(table, Reading(**options))
+        frame = rows_of(table, Reading(**options))
         figures, coverage = measured(self._sides(), frame)
         mined = {
             f"mined_{name}": self.table.get(f"mined_{name}", self.table[name])
@@ -113,7 +113,7 @@ class Rules(Result):
 
     def _frame(self, table: Any, options: dict[str, Any]) -> pd.DataFrame:
         if table is not None:
-            return as_table(table, Reading(**options))
+            return rows_of(table, Reading(**options))
         if self.data is None:
             raise InputError("saved rules hold no rows, so pass a table")
         return self.data

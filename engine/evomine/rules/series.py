@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError, check_integer
-from evomine.data.columns import is_number
-from evomine.data.ids import find_id_columns
-from evomine.data.long_series import LongSeries
-from evomine.data.many_series import ManySeries
+from evomine.data.blocks.many_series import ManySeries
+from evomine.data.blocks.sampling import TimeAxis
+from evomine.data.formats.files import MAX_CELLS
+from evomine.data.layout.columns import matching_columns, why_uninformative
+from evomine.data.layout.panel import Panel
 from evomine.data.options import SeriesOptions, as_list
+from evomine.data.reading import as_panel
 from evomine.data.series import all_series
-from evomine.data.tables import as_table, find_column, why_uninformative
-from evomine.data.timeline import split_time
+from evomine.data.typed.table import is_number
+from evomine.data.typed.zones import moments_of
 from evomine.trends.table import trends_of
 
 _STEADY = 0.3  # of the series' mean absolute slope
 _MOST_LAGS = 100
+_SMALL_TABLE = 2**22  # cells
+_LEAST_FILLED = 0.05  # the share of a larger table's cells that must hold values
 
 
 def series_table(
@@ -27,26 +31,63 @@ def series_table(
 ) -> pd.DataFrame:
     """One row for each time, and a column for each series.
 
-    With `trends`, a series gives the direction of the trend that it is in, as "x (trend)", instead of its value.
-    `lags` adds each column as it was so many steps before, as "x (lag 2)"; a single number n means 1 to n.
-    `calendar` adds the hour, weekday and month, where they recur. Other options are those of `summarize`.
+    Args:
+        series: An array, a pandas object or a file.
+        trends: Whether a series gives the direction of the trend that it is in, as "x (trend)", instead of its value.
+        lags: Adds each column as it was so many steps before, as "x (lag 2)". A single number n means 1 to n.
+        calendar: Whether to add the hour, weekday and month, where they recur.
+        **options: Those of `summarize` that read and choose series.
     """
-    settings, steps = SeriesOptions(**options), _checked_lags(lags)
-    found, states = _series_and_states(as_table(series, settings), settings)
-    columns = {
-        (one.name, "trend") if trends and _varies(one) else (one.name,): pd.Series(
-            _directions(one, settings.transform) if trends and _varies(one) else one.values, one.times
-        )
-        for one in found
-    }
+    return side_by_side(series, SeriesOptions(**options), trends=trends, lags=lags, calendar=calendar)
+
+
+def side_by_side(
+    data: Any,
+    options: SeriesOptions,
+    *,
+    trends: bool = False,
+    lags: Sequence[int] | int = (),
+    calendar: bool = False,
+    most_columns: float = np.inf,
+) -> pd.DataFrame:
+    """`series_table`, refused before it is built if it would have more than `most_columns`."""
+    steps = _checked_lags(lags)
+    found, states = _series_and_states(as_panel(data, options), options)
+    first_samples = np.unique(found.moments, return_index=True)[1]
+    times = found.times[first_samples]
+    _check_size(found, len(times), (len(found) + len(states)) * (1 + len(steps)), most_columns)
+    places = np.split(found.moments[first_samples].searchsorted(found.moments), found.starts[1:])
+    values = np.split(found.values, found.starts[1:])
+    directions = _directions(found.transformed(options.transform)) if trends else values
+    columns = {}
+    for name, rows, own, direction in zip(found.names, places, values, directions, strict=True):
+        has_trends = trends and len(np.unique(own)) > 2
+        columns[(name, "trend") if has_trends else (name,)] = pd.Series(direction if has_trends else own, times[rows])
     columns |= {(name,): column for name, column in states.items()}
-    times = found[0].times.append([one.times for one in found[1:]]).unique().sort_values()
+    wall = pd.Index(found.wall[first_samples])
+    axis = TimeAxis.of(moments_of(times)[None], wall.to_numpy()[None], np.array([[len(times)]]))
+    unbroken = {lag: _unbroken(axis, lag) for lag in steps}
     table = {}
     for (name, *notes), column in columns.items():
         table[_name(name, notes)] = column = column.reindex(times)
         for lag in steps:
-            table[_name(name, [*notes, f"lag {lag}"])] = column.shift(lag).where(_unbroken(times, lag))
-    return pd.DataFrame(table | (_calendar(times, table) if calendar else {}), times).rename_axis("time")
+            table[_name(name, [*notes, f"lag {lag}"])] = column.shift(lag).where(unbroken[lag])
+    if calendar:
+        table = _calendar(wall, bool(wall.dtype.kind == "M" and found.has_weekdays.all()), table)
+    return pd.DataFrame(table, times).rename_axis("time")
+
+
+def _check_size(found: ManySeries, rows: int, columns: int, most_columns: float) -> None:
+    is_sparse = len(found.values) < _LEAST_FILLED * rows * len(found) and rows * columns > _SMALL_TABLE
+    problems = []
+    if columns > most_columns:
+        problems.append(f"rules take at most {most_columns:,} columns, so choose series with --column")
+    if is_sparse:
+        problems.append("the series hardly share their times, so give them a period with --resample")
+    elif rows * columns > MAX_CELLS:
+        problems.append(f"the limit is {MAX_CELLS:,} cells, so take fewer with --column, --from or --resample")
+    if problems:
+        raise InputError(f"side by side, the series make {rows:,} rows of {columns:,} columns; {'; '.join(problems)}")
 
 
 def _checked_lags(lags: Sequence[int] | int) -> list[int]:
@@ -58,48 +99,42 @@ def _checked_lags(lags: Sequence[int] | int) -> list[int]:
     return steps
 
 
-def _series_and_states(table: pd.DataFrame, settings: SeriesOptions) -> tuple[list[LongSeries], dict[str, pd.Series]]:
+def _series_and_states(panel: Panel, options: SeriesOptions) -> tuple[ManySeries, dict[str, pd.Series]]:
     """The numeric series, two-valued ones included, and the columns of words beside them."""
-    frame, times = split_time(table, settings)
-    ids = find_id_columns(frame, times, settings)
-    names = [find_column(frame, name) for name in as_list(settings.columns)]
-    names = names or [name for name in frame.columns if name not in ids and not why_uninformative(frame, name)]
-    numeric = [name for name in names if is_number(frame[name])]
-    found = all_series(table, replace(settings, columns=numeric or None, id=ids, transform="none"))
-    fullest = max(found, key=lambda one: len(one.values))
-    words = [] if ids else [name for name in names if name not in numeric]
-    return found, {str(name): frame[name].iloc[fullest.last_row].set_axis(fullest.times) for name in words}
+    frame = panel.measured
+    names = as_list(options.columns) or [name for name in frame.columns if not why_uninformative(frame, name)]
+    words = {name: own for name in names for own in matching_columns(frame, name)[:1] if not is_number(frame[own])}
+    numeric = [name for name in names if name not in words]
+    transform = "diff" if options.transform == "diff" else "none"
+    found = all_series(panel, replace(options, columns=numeric or None, transform=transform))
+    fullest = found[int(found.sizes.argmax())]
+    states = [] if panel.ids else words.values()
+    return found, {str(name): frame[name].iloc[fullest.last_row].set_axis(fullest.times) for name in states}
 
 
-def _varies(series: LongSeries) -> bool:
-    return len(np.unique(series.values)) > 2
-
-
-def _directions(series: LongSeries, transform: str) -> np.ndarray:
-    trends, *_ = trends_of(ManySeries.of(series.transformed(transform)))
+def _directions(series: ManySeries) -> list[np.ndarray]:
+    trends, *_ = trends_of(series)
     slopes = np.repeat(trends.slope, trends.end - trends.first)
-    steady = np.abs(slopes) <= _STEADY * np.abs(slopes).mean()
-    return np.where(steady, "steady", np.where(slopes > 0, "rising", "falling"))
+    usual = np.add.reduceat(np.abs(slopes), series.starts) / series.sizes
+    steady = np.abs(slopes) <= _STEADY * usual.repeat(series.sizes)
+    return np.split(np.where(steady, "steady", np.where(slopes > 0, "rising", "falling")), series.starts[1:])
 
 
 def _name(name: str, notes: list[str]) -> str:
     return f"{name} ({', '.join(notes)})" if notes else name
 
 
-def _unbroken(times: pd.Index, lag: int) -> np.ndarray:
+def _unbroken(axis: TimeAxis, lag: int) -> np.ndarray:
     """Whether the row `lag` rows before is about `lag` usual steps before, and so not across a gap."""
-    clock = pd.Series(times)
-    step = clock.diff().median()
-    return ((clock.diff(lag) - lag * step).abs() <= step * max(0.5, 0.1 * lag)).to_numpy()
+    return ((pd.Series(axis.clock[0]).diff(lag) - lag).abs() <= max(0.5, 0.1 * lag)).to_numpy()
 
 
-def _calendar(times: pd.Index, taken: dict[str, Any]) -> dict[str, Any]:
+def _calendar(times: pd.Index, has_weekdays: bool, table: dict[str, Any]) -> dict[str, Any]:
+    """The table with those parts of the local times that recur."""
     if not isinstance(times, pd.DatetimeIndex):
         raise InputError("calendar needs timestamps, and the series have none")
     days = (times[-1] - times[0]) / pd.Timedelta(days=1)
-    parts = {"hour": (2, times.hour), "weekday": (14, times.day_name()), "month": (730, times.month)}
-    return {
-        name: values
-        for name, (least, values) in parts.items()
-        if days >= least and values.nunique() > 1 and name not in taken
-    }
+    weeks = 14 if has_weekdays else np.inf
+    parts = {"hour": (2, times.hour), "weekday": (weeks, times.day_name()), "month": (730, times.month)}
+    recurring = {name: values for name, (least, values) in parts.items() if days >= least and values.nunique() > 1}
+    return table | {name: values for name, values in recurring.items() if name not in table}

@@ -11,8 +11,8 @@ import pandas as pd
 from jaxtyping import Bool
 
 from evomine.base.errors import InputError, check_choice, check_integer, check_number, check_profile, notify
-from evomine.data.options import as_list
-from evomine.data.tables import find_column, listed, why_uninformative
+from evomine.data.layout.columns import find_column, why_uninformative
+from evomine.data.options import as_list, listed
 from evomine.rules.measures import HISTORY, RuleMeasures
 
 MOST_COLUMNS = 1000

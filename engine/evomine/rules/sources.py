@@ -5,39 +5,40 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from evomine.data.options import Reading, SeriesOptions, among
-from evomine.data.periods import in_period
-from evomine.data.tables import as_table
-from evomine.data.timeline import split_time
+from evomine.data.blocks.periods import in_period
+from evomine.data.layout.panel import Panel
+from evomine.data.options import Decisions, Reading, SeriesOptions, among
+from evomine.data.reading import as_panel
+from evomine.data.typed.table import Table
 from evomine.rules.result import Rules
-from evomine.rules.series import series_table
+from evomine.rules.series import side_by_side
+from evomine.rules.settings import MOST_COLUMNS
 
-_AS_SERIES = ("trends", "lags", "calendar", "resample", "columns", "id", "transform")
+_DERIVED = ("trends", "lags", "calendar")
+_AS_SERIES = (*_DERIVED, "resample", "columns", "id", "transform", "layout")
 _PERIOD = ("time", "start", "end")
 
 
 def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
     """Call `mine_rules` or `Rules.apply` on the table that any options of `series_table` make of `data`."""
-    shaping, period = (
-        {name: options.pop(name) for name in group if name in options} for group in (_AS_SERIES, _PERIOD)
-    )
-    reading = among(options, Reading)
+    shaping = {name: options.pop(name) for name in _AS_SERIES if name in options}
+    period = {name: options.pop(name) for name in _PERIOD if name in options}
     if shaping.get("id") in ("none", ["none"]) and len(shaping) == 1:
         shaping = {}
     if shaping:
-        data = series_table(data, **shaping, **period, **reading)
+        chosen = SeriesOptions(**among(options | shaping | period, SeriesOptions))
+        derived = {name: shaping[name] for name in _DERIVED if name in shaping}
+        most = MOST_COLUMNS + len(options.get("exclude") or ())
+        data = Table(side_by_side(data, chosen, **derived, most_columns=most), Decisions())
     elif period:
-        data = _in_period(data, SeriesOptions(**period, **reading))
+        data = _in_period(data, SeriesOptions(**period, **among(options, Reading), layout="columns"))
     rules = use(data, **options)
     made = {"prepared": shaping} if shaping else {}  # so that saved rules can be counted on a table made the same way
     return replace(rules, run=replace(rules.run, settings={**rules.run.settings, **made, **period}))
 
 
-def _in_period(data: Any, options: SeriesOptions) -> pd.DataFrame:
-    table = as_table(data, options)
-    times = split_time(table, options)[1]
-    times = pd.RangeIndex(len(table)) if times is None else times
-    rows = np.flatnonzero(in_period(times, options))
-    return table.iloc[rows[times[rows].argsort(kind="stable")]]
+def _in_period(data: Any, options: SeriesOptions) -> Panel:
+    panel = as_panel(data, options)
+    rows = np.flatnonzero(in_period(panel.clock, options))
+    return panel.take(rows[panel.clock.index[rows].argsort(kind="stable")])

@@ -12,7 +12,7 @@ from jaxtyping import Float64, Int
 
 from evomine.base.blocks import Engine, Members, ranges
 from evomine.base.devices import using
-from evomine.data.many_series import Remarks
+from evomine.data.blocks.many_series import Remarks
 from evomine.summaries.language.grammar import Grammar, grammars_of
 from evomine.summaries.language.spaces import Layout
 from evomine.summaries.prepare.blocks import Block, Prepared, plan_blocks, prepare

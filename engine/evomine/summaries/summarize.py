@@ -43,8 +43,9 @@ def summarize(
     device: str = "auto",
     progress: bool = False,
     columns: Sequence[Hashable] | Hashable | None = None,
-    time: Hashable | None = None,
+    time: Sequence[Hashable] | Hashable | None = None,
     id: Sequence[Hashable] | Hashable | None = None,
+    layout: str = "auto",
     start: Any = None,
     end: Any = None,
     resample: str | float | None = None,
@@ -71,12 +72,13 @@ def summarize(
         device: "cpu", "gpu", or "auto" for a GPU only where the work repays starting it.
         progress: Whether to show a bar on standard error while work is long.
         columns: The columns, ids or series to describe. By default all.
-        time: The time column, if it is not found, or "none".
+        time: The time column or the columns of its parts, if they are not found, or "none".
         id: The columns that tell series apart, if they are not found, or "none".
+        layout: A series in each of the "columns" or "rows", or one "folded" into a row for each day or year.
         start: The first date, or row.
         end: The last date, or the row to stop before.
         resample: A period to average over, such as "1h", or so many time units or rows.
-        transform: "log", "none", or "auto" for a log scale where values are strongly skewed.
+        transform: "log", "diff" or "none". "auto" takes a running total's rate, and a log scale for a strong skew.
         **reading: The options of `read_table`.
 
     Returns:
@@ -92,7 +94,15 @@ def summarize(
     seed = check_seed(seed)
     check_device(device)
     asked = SeriesOptions(
-        columns=columns, time=time, id=id, start=start, end=end, resample=resample, transform=transform, **reading
+        columns=columns,
+        time=time,
+        id=id,
+        layout=layout,
+        start=start,
+        end=end,
+        resample=resample,
+        transform=transform,
+        **reading,
     )
     options = for_max_error(asked, max_error)
     words = checked_vocabularies(vocabulary)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from evomine.data.many_series import ManySeries, SeriesBlock
+from evomine.data.blocks.many_series import ManySeries, SeriesBlock
 from evomine.trends.moments import Fit, PerSample, PerTrend
 from evomine_kernels.arrays import AnyArray, namespace, take
 from evomine_kernels.pieces import Pieces

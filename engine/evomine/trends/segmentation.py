@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool
 
-from evomine.data.many_series import SeriesBlock
-from evomine.data.scaling import Standardised, on_log_scale
+from evomine.data.blocks.many_series import SeriesBlock
+from evomine.data.blocks.scaling import Standardised, on_log_scale
 from evomine.trends.bottom_up import bottom_up
 from evomine.trends.moments import PerSample
 from evomine.trends.one_pass import sklansky_gonzalez, sliding_window

@@ -10,8 +10,8 @@ from jaxtyping import Float64, Int
 
 from evomine.base.blocks import Members, host_engine, map_arrays
 from evomine.base.errors import check_choice, check_number
-from evomine.data.long_series import locate
-from evomine.data.many_series import ManySeries, Remarks, SeriesBlock
+from evomine.data.blocks.long_series import locate
+from evomine.data.blocks.many_series import ManySeries, Remarks, SeriesBlock
 from evomine.data.options import SeriesOptions
 from evomine.data.series import many_series
 from evomine.trends.attributes import VARIABILITIES, Attributes, check_measurable
@@ -63,6 +63,7 @@ def segment(
     """
     check_choice("method", method, METHODS)
     check_choice("variability", variability, VARIABILITIES)
+    max_error = None if max_error is None else check_number("max_error", max_error, 0)
     reading = for_max_error(SeriesOptions(**options), max_error)
     many = many_series(series, reading).transformed(reading.transform)
     check_measurable(many, variability)
@@ -72,10 +73,9 @@ def segment(
 
 
 def for_max_error(options: SeriesOptions, max_error: float | None) -> SeriesOptions:
-    """A bound in the data's units means nothing on a log scale, so it turns the automatic one off."""
+    """A bound in the data's units means nothing for a rate or on a log scale, so it turns "auto" off."""
     if max_error is None:
         return options
-    check_number("max_error", max_error, 0)
     return replace(options, transform="none") if options.transform == "auto" else options
 
 

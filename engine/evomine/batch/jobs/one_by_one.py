@@ -13,6 +13,7 @@ from evomine.base.errors import collecting_notices
 from evomine.batch.long_tables import Slab
 from evomine.batch.methods import METHODS
 from evomine.batch.tasks import JOB_SCHEMA, Outcome, Task, as_arrow, reason
+from evomine.data.options import SeriesOptions, among
 from evomine.display.export import flat_table
 
 
@@ -51,10 +52,11 @@ def _run(task: Task) -> tuple[dict[str, Any], dict[str, pa.Table]]:
     positions = None
     if isinstance(task.inputs, Slab):
         positions = task.inputs.positions
-        for bound in () if task.roles and task.roles.unit != "rows" else settings.keys() & {"start", "end"}:
+        for bound in () if task.inputs.shape.unit != "rows" else settings.keys() & {"start", "end"}:
             with suppress(TypeError, ValueError):  # the job will say what is wrong with it
                 settings[bound] = int(positions.searchsorted(float(settings[bound])))
-        result = method.run(task.inputs.rows, **settings | {"id": "none"})
+        panel = task.inputs.panel(SeriesOptions(**among(settings, SeriesOptions)))
+        result = method.run(panel, **settings | {"id": "none"})
     else:
         result = method.run(*task.inputs[0].inputs, **settings)
         task.inputs[0].check_unchanged()

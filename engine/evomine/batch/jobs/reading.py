@@ -13,18 +13,20 @@ import pandas as pd
 from jaxtyping import Bool, Int
 
 from evomine.base.blocks import Members, ranges
-from evomine.base.errors import InputError, collecting_notices, notify
+from evomine.base.errors import InputError, collecting_notices
 from evomine.batch.long_tables import Shape, Slab
 from evomine.batch.tasks import Item, Roles, Task, reason
-from evomine.data.columns import is_date, is_number, typed
-from evomine.data.ids import Groups
-from evomine.data.many_series import ManySeries
-from evomine.data.missing import may_be_sentinel
+from evomine.data.blocks.many_series import ManySeries
+from evomine.data.blocks.periods import in_period
+from evomine.data.blocks.splitting import split_series
+from evomine.data.layout.columns import state_columns
+from evomine.data.layout.ids import Groups
+from evomine.data.layout.time_axis import TimeColumns, Times
 from evomine.data.options import SeriesOptions, among, as_list
-from evomine.data.periods import in_period
-from evomine.data.series import NO_VALUES, many_series, series_columns, state_columns
-from evomine.data.splitting import split_series
-from evomine.data.timeline import split_time
+from evomine.data.series import NO_VALUES, announced_columns, many_series
+from evomine.data.typed.missing import may_be_code
+from evomine.data.typed.table import is_date, is_number
+from evomine.trends.table import for_max_error
 
 
 class Part(NamedTuple):
@@ -52,19 +54,18 @@ class Read:
         return joined
 
 
-def roles_of(shape: Shape, settings: dict) -> Roles:
+def roles_of(measured: pd.DataFrame, settings: dict) -> Roles:
     try:
-        series = series_columns(shape.measured, as_list(settings.get("columns")))
+        series = announced_columns(measured, as_list(settings.get("columns")))
     except InputError as error:
-        return Roles(shape.unit, error=str(error))
-    states = state_columns(shape.measured, series)
-    unused = [name for name in shape.measured.columns if name not in series and name not in states]
-    return Roles(shape.unit, shape.time, shape.dated, series, states, unused, shape.notices)
+        return Roles(error=str(error))
+    states = state_columns(measured, series)
+    return Roles(series, states, [name for name in measured.columns if name not in series and name not in states])
 
 
 def read_series_of(task: Task) -> Read:
     started = time.perf_counter()
-    options = SeriesOptions(**among(task.settings, SeriesOptions))
+    options = for_max_error(SeriesOptions(**among(task.settings, SeriesOptions)), task.settings.get("max_error"))
     read = Read()
     if isinstance(task.inputs, Slab):
         assert task.roles is not None
@@ -92,8 +93,9 @@ def _read_items(read: Read, items: list[Item], options: SeriesOptions) -> None:
     if is_plain.any():
         arrays = [items[number].inputs[0] for number in np.flatnonzero(is_plain)]
         sizes = np.array(list(map(len, arrays)))
-        slab = Slab(pd.DataFrame({"series": np.concatenate(arrays)}), sizes, ranges(np.zeros_like(sizes), sizes))
-        _read_slab(read, slab, Roles("rows", "none", series=["series"]), options, np.flatnonzero(is_plain))
+        rows = pd.DataFrame({"series": np.concatenate(arrays)})
+        slab = Slab(rows, sizes, ranges(np.zeros_like(sizes), sizes), Shape([], TimeColumns(), "rows", ["series"]))
+        _read_slab(read, slab, Roles(["series"]), options, np.flatnonzero(is_plain))
     for number in np.flatnonzero(~is_plain).tolist():
         _read_alone(read, number, partial(of_item, items[number]), items[number].inputs)
 
@@ -120,8 +122,6 @@ def _read_slab(read: Read, slab: Slab, roles: Roles, options: SeriesOptions, num
     if roles.error is not None:
         read.errors |= dict.fromkeys(numbers.tolist(), roles.error)
         return
-    options = replace(options, time=roles.time)
-
     slab = slab._replace(rows=slab.rows.drop(columns=roles.unused, errors="ignore")) if roles.unused else slab
 
     def together(ids: Members) -> None:
@@ -132,7 +132,7 @@ def _read_slab(read: Read, slab: Slab, roles: Roles, options: SeriesOptions, num
         with collecting_notices() as notices, suppress(Exception):  # the id that it comes from will raise it again
             series = _series_of(slab if len(ids) == len(numbers) else slab.only(ids), roles, options)
         # Times with offsets, if they are still text, would all be shown at one of those.
-        if series is None or notices or (getattr(series.times, "tz", None) and _has_text_times(slab, roles)):
+        if series is None or notices or (getattr(series.times, "tz", None) and _has_text_times(slab)):
             together(ids[: len(ids) // 2])
             together(ids[len(ids) // 2 :])
             return
@@ -146,64 +146,35 @@ def _read_slab(read: Read, slab: Slab, roles: Roles, options: SeriesOptions, num
             together(ids)
 
 
-def _has_text_times(slab: Slab, roles: Roles) -> bool:
-    return roles.time in slab.rows.columns and slab.rows[roles.time].dtype.kind == "O"
+def _has_text_times(slab: Slab) -> bool:
+    return slab.times is None and any(slab.rows[name].dtype.kind == "O" for name in slab.shape.axis.columns)
 
 
 def _unusual(slab: Slab, options: SeriesOptions) -> Bool[np.ndarray, " ids"]:
     """The ids that have a number that may stand for a missing one, or a row with no time."""
-    rows = [np.flatnonzero(slab.rows.index.isna())] if isinstance(slab.rows.index, pd.DatetimeIndex) else []
+    rows = [] if slab.times is None or not slab.times.index.hasnans else [np.flatnonzero(slab.times.index.isna())]
     for _, column in slab.rows.items():
         if is_date(column) and column.hasnans:
             rows.append(np.flatnonzero(column.isna()))
         elif is_number(column):
-            values = column.to_numpy(float, na_value=np.nan)
-            is_code = np.isinf(values) | may_be_sentinel(values)
-            rows.append(
-                np.flatnonzero(is_code | np.isin(values, options.na_numbers) if options.na_numbers else is_code)
-            )
+            rows.append(np.flatnonzero(may_be_code(column.to_numpy(float, na_value=np.nan), options)))
     unusual = np.zeros(len(slab.sizes), bool)
     unusual[slab.sizes.cumsum().searchsorted(np.concatenate([np.zeros(0, int), *rows]), "right")] = True
     return unusual
 
 
 def _series_of(slab: Slab, roles: Roles, options: SeriesOptions) -> ManySeries:
-    frame, times = _typed_as_the_table(slab.rows, roles, options)
+    panel = slab.panel(options)
     starts = slab.sizes.cumsum() - slab.sizes
-    kept = in_period(pd.Index(slab.positions) if times is None else times, options)
+    kept = in_period(panel.times or Times(pd.Index(slab.positions)), options)
     # With no times, a period is in the whole table's rows, and a duration in the id's own.
-    times = pd.Index(ranges(np.zeros_like(starts), slab.sizes)) if times is None else times
+    times = panel.times or Times(pd.Index(ranges(np.zeros_like(starts), slab.sizes)))
     if kept.all():
         groups = Groups(np.empty(0), slab.sizes, np.arange(len(kept)))
     else:
         groups = Groups(np.empty(0), np.add.reduceat(kept, starts, dtype=int), np.flatnonzero(kept))
     chosen = dict.fromkeys(roles.series)
-    series = split_series(frame, times.rename("time"), roles.unit, groups, chosen, roles.states, options.resample)
+    series = split_series(panel.frame, times, slab.shape.unit, groups, chosen, roles.states, options)
     first_row = slab.positions if series.first_row is groups.rows and kept.all() else slab.positions[series.first_row]
     last_row = first_row if series.last_row is series.first_row else slab.positions[series.last_row]
     return replace(series, first_row=first_row, last_row=last_row)
-
-
-def _typed_as_the_table(
-    rows: pd.DataFrame, roles: Roles, options: SeriesOptions
-) -> tuple[pd.DataFrame, pd.Index | None]:
-    """What the whole table showed to be words, or plain numbers of time, must not be taken for more in a part of it."""
-    words = {name: _words(rows[name]) for name, values in roles.states.items() if not is_number(values)}
-    frame = typed(rows.drop(columns=list(words)) if words else rows, options)
-    if not roles.dated and roles.time in frame.columns and is_number(frame[roles.time]):
-        times = pd.Index(frame.pop(roles.time))
-    else:
-        with collecting_notices() as notices:
-            frame, times = split_time(frame, options)
-        for notice in (notice for notice in notices if notice not in roles.notices):
-            notify(notice)
-    if isinstance(times, pd.DatetimeIndex) != roles.dated:
-        raise InputError("its times are not of the kind that the rest of the table has")
-    for name, column in words.items():
-        frame[name] = column.array
-    return frame, times
-
-
-def _words(column: pd.Series) -> pd.Series:
-    """Text as the reader would trim it. Categories are kept as they are."""
-    return column if isinstance(column.dtype, pd.CategoricalDtype) else column.astype("string").str.strip()

@@ -12,7 +12,7 @@ from evomine.base.blocks import Engine, engine_for, groups_of, ranges
 from evomine.base.errors import BadJobs, InputError
 from evomine.batch.jobs.reading import Part, Read, pair_numbers
 from evomine.batch.tasks import Outcome, Task, job_table, reason
-from evomine.data.many_series import REMARKS, ManySeries, remark_on
+from evomine.data.blocks.many_series import REMARKS, ManySeries, remark_on
 from evomine.data.options import SeriesOptions, among, listed
 from evomine.summaries.describe import Description, describe
 from evomine.summaries.prepare.subjects import Subjects

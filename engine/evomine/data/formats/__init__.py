@@ -1,1 +1,1 @@
-"""One reader for each file format that is not plain delimited text."""
+"""From bytes to what a file holds: text, a sheet, typed records or a set of series."""

@@ -1,16 +1,14 @@
-"""Workbooks: .xlsx, .xlsm, .xlsb, .xls and .ods. A sheet is read by the same rules as a text table."""
+"""Workbooks: .xlsx, .xlsm, .xlsb, .xls and .ods."""
 
 import io
 import re
 import zipfile
 import zlib
 from contextlib import suppress
-from datetime import timedelta
-from decimal import Decimal
-from itertools import islice
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
-import pyarrow as pa
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,21 +19,20 @@ from python_calamine import (
 )
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells import Cells, Heading, tidied
-from evomine.data.delimited import split_cells
-from evomine.data.files import check_bytes, check_cells
-from evomine.data.header import Row, find_header
-from evomine.data.layout import TOP_ROWS
-from evomine.data.numbers import NUMBER
-from evomine.data.options import Reading, listed
+from evomine.data.formats.contents import Sheet, Text, spelled, without_drift
+from evomine.data.formats.files import check_bytes, check_cells
+from evomine.data.options import Decisions, Reading, listed
 
 MAX_CELLS = 10_000_000
 MAX_BYTES = 2**29
-_DAMAGE = (CalamineError, OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+# A time of day of 24:00 or more comes back as a date this long after the day from which a spreadsheet counts.
+_DAY_ZERO = datetime(1899, 12, 31)
+_LONGEST_CLOCK = timedelta(days=59)
+_DAMAGE = (CalamineError, OverflowError, OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def read_workbook(data: bytes, reading: Reading) -> Cells:
+def read_workbook(data: bytes, reading: Reading, decisions: Decisions) -> Sheet | Text:
     try:
         _check_size(data)
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), reading.sheet)
@@ -47,22 +44,16 @@ def read_workbook(data: bytes, reading: Reading) -> Cells:
         if not is_damage and type(error).__name__ != "PanicException":
             raise
         raise InputError(f"the file cannot be read as a workbook: {error}") from None
-    spelled = (Row(line, [_spelled(cell).strip() for cell in row]) for line, row in enumerate(rows, 1))
-    present = (row for row in spelled if row.filled and not row.cells[0].startswith("# "))
-    top = list(islice(present, TOP_ROWS + (reading.header_line or 0)))
-    if not top:
+    decisions.add("sheet", sheet.name, "--sheet")
+    if not rows:
         raise InputError(f"sheet {sheet.name!r} is empty")
-    if len(rows[0]) == 1 and any(all(mark in row.cells[0] for row in top) for mark in ";,\t|"):
-        return split_cells("\n".join(_spelled(row[0]) for row in rows), reading)  # a CSV that was opened unsplit
-    header, first = find_header(top, reading.header_line)
-    body = rows[top[first].line - 1 :]
-    has_commas = reading.decimal == "," or any(
-        isinstance(cell, str) and "," in cell and NUMBER.fullmatch(cell.strip()) for row in body for cell in row
-    )
-    spell = _spelled_with_no_mark if has_commas else _spelled
-    columns = [pa.array(list(map(spell, column)), pa.string()) for column in zip(*body, strict=True)]
-    skipped = [row for number, row in enumerate(top[:first]) if number != header]
-    return tidied(columns, Heading(None if header is None else top[header].cells, skipped))
+    columns = [_with_times_mended(list(column)) for column in zip(*rows, strict=True)]
+    lines = [cell for cell in columns[0] if cell != ""]
+    if len(columns) == 1 and any(all(type(line) is str and mark in line for line in lines) for mark in ";,\t|"):
+        return Text("\n".join(columns[0]))  # a CSV that was opened unsplit
+    # A number typed as text in one column shows the decimal mark for all of them.
+    has_commas = any(type(cell) is str and re.search(r"\d,\d", cell) for row in rows for cell in row)
+    return Sheet([spelled(column, "," if has_commas else reading.decimal) for column in columns])
 
 
 def _check_size(data: bytes) -> None:
@@ -95,12 +86,14 @@ def _choose_sheet(book: CalamineWorkbook, asked: str | int | None) -> CalamineSh
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]
-    if not (sheets := [sheet for sheet in sheets if sheet.height]):
+    sheets = [sheet for sheet in sheets if sheet.height]
+    if not sheets:
         raise InputError("the workbook has no visible sheet with anything in it")
     # A cover or a page of notes often comes first.
     largest = max(sheet.height * sheet.width for sheet in sheets)
     chosen = next(sheet for sheet in sheets if sheet.height * sheet.width >= largest / 4)
-    if others := [sheet.name for sheet in sheets if sheet is not chosen]:
+    others = [sheet.name for sheet in sheets if sheet is not chosen]
+    if others:
         notify(f"sheet {chosen.name!r} is read; --sheet chooses another: {listed(others)}")
     return chosen
 
@@ -113,26 +106,34 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _merged_cells_filled(sheet: CalamineSheet) -> list[list[Any]]:
-    """A cell that is merged down a column, such as a site's name, holds for each of its rows."""
+    """A merged block, such as a site's name, holds for each of its rows. Its first column stands for the others."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     with suppress(CalamineError):  # .ods files do not tell
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-            for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0] if rows else ()) else ():
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else ():
                 row[left] = rows[top][left] if any(cell != "" for cell in row) else ""
     margin = sheet.start[1] if sheet.start else 0
     return [row[margin:] for row in rows] if margin else rows
 
 
-def _spelled(cell: Any) -> str:
-    if type(cell) is float:
-        return repr(cell).removesuffix(".0")
-    return repr(cell.total_seconds()) if type(cell) is timedelta else str(cell)
+def _with_times_mended(column: list[Any]) -> list[Any]:
+    """A spreadsheet keeps a time as a fraction of a day, which runs on past midnight and drifts when it is summed."""
+    rows = [row for row, cell in enumerate(column) if isinstance(cell, date | time | timedelta)]
+    if not rows:
+        return column
+    times = [column[row] for row in rows]
+    is_clock = any(isinstance(cell, time | timedelta) for cell in times)
+    seconds = without_drift(np.array([_since_day_zero(cell).total_seconds() for cell in times]))
+    for row, cell, second in zip(rows, times, seconds.tolist(), strict=True):
+        span = timedelta(seconds=second)
+        is_span = isinstance(cell, timedelta) or (is_clock and span <= _LONGEST_CLOCK)
+        column[row] = span if is_span else _DAY_ZERO + span
+    return column
 
 
-def _spelled_with_no_mark(cell: Any) -> str:
-    """1.234 as 1234e-3, which means the same whatever decimal mark the numbers typed as text have."""
-    text = _spelled(cell)
-    if type(cell) not in (float, timedelta) or "." not in text:
-        return text
-    sign, digits, exponent = Decimal(text).as_tuple()
-    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+def _since_day_zero(cell: date | time | timedelta) -> timedelta:
+    if isinstance(cell, timedelta):
+        return cell
+    if isinstance(cell, time):
+        return datetime.combine(_DAY_ZERO, cell) - _DAY_ZERO
+    return (cell if isinstance(cell, datetime) else datetime.combine(cell, time())) - _DAY_ZERO

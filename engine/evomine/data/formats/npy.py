@@ -10,15 +10,13 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from evomine.base.errors import InputError
-from evomine.data.columns import typed_frame
-from evomine.data.contents import SeriesSet, Table
-from evomine.data.files import check_cells
-from evomine.data.options import Reading
+from evomine.data.formats.contents import Records, SeriesSet, channels_last
+from evomine.data.formats.files import check_cells
 
 _WIDEST_TABLE = 10_000
 
 
-def read_npy(data: bytes, reading: Reading) -> Table | SeriesSet:
+def read_npy(data: bytes, channels_first: bool | None) -> Records | SeriesSet:
     array = _load(data)
     if not array.size or array.ndim not in ((1,) if array.dtype.names else (1, 2, 3)):
         raise InputError(
@@ -29,15 +27,15 @@ def read_npy(data: bytes, reading: Reading) -> Table | SeriesSet:
         columns = {name: _native(array[name]) for name in array.dtype.names}
         if any(column.ndim > 1 or column.dtype.names for column in columns.values()):
             raise InputError("the array has a field that holds several values in each row")
-        return typed_frame(pd.DataFrame(columns), reading)
-    array = _native(array)
+        return Records(pd.DataFrame(columns))
+    array = channels_last(_native(array), channels_first, "the array")
     if array.ndim == 3 or (array.ndim == 2 and array.shape[1] > _WIDEST_TABLE):
         if array.dtype.kind not in "biuf":
             raise InputError(f"the array must hold real numbers, not {array.dtype}")
         return SeriesSet.of_array(array.astype(float, copy=False))
     rows = array.reshape(len(array), -1)
     names = ["value"] if rows.shape[1] == 1 else [f"column {number + 1}" for number in range(rows.shape[1])]
-    return typed_frame(pd.DataFrame(rows, columns=names, copy=False), reading, has_header=False)._replace(is_array=True)
+    return Records(pd.DataFrame(rows, columns=names, copy=False), is_array=True)
 
 
 def _load(data: bytes) -> np.ndarray:
@@ -59,12 +57,12 @@ def _load(data: bytes) -> np.ndarray:
 
 
 def _native(array: np.ndarray) -> np.ndarray:
-    """pandas takes neither the other byte order nor bytes as text."""
+    """pandas takes neither the other byte order nor bytes of a fixed width."""
     if (
         array.dtype.kind == "U"
         and np.ascontiguousarray(array).view(array.dtype.byteorder + "u4").max() > sys.maxunicode
     ):
         raise InputError("the array's text is damaged")
     if array.dtype.kind == "S":
-        return np.char.decode(array, errors="replace")
+        return array.astype(object)
     return array.astype(float if array.dtype.kind == "f" else array.dtype.newbyteorder("="), copy=False)

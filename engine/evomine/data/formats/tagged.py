@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 from jaxtyping import Float64, Int
 
 from evomine.base.errors import InputError
-from evomine.data.files import check_cells
-from evomine.data.numbers import plain_numbers
+from evomine.data.formats.files import check_cells
 
 _OPENING = re.compile(
     r"(?:\s*+[#%].*+)*+\s*+@(?:relation|attribute|problemname|timestamps|univariate|classlabel)\s", re.I
 )
 _DATA = re.compile(r"\n@(?i:data)[ \t]*\n")
-_MISSING = pa.array(["?", "nan", "NaN", "NAN", "NA"])
+_MISSING = ["?", "nan", "NaN", "NAN", "NA"]
+PLAIN_NUMBER = re.compile(r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$")
 
 
 class Tagged(NamedTuple):
@@ -58,15 +58,28 @@ def number_lists(
 ) -> tuple[Float64[np.ndarray, " values"], Int[np.ndarray, " texts"]]:
     """Each text's comma-separated numbers, end to end, and how many each has. `lines` are for messages."""
     lists = pc.split_pattern(pc.utf8_rtrim(pa.array(texts, pa.large_string()), ", "), ",")
-    words, lengths = pc.utf8_trim_whitespace(lists.flatten()), pc.list_value_length(lists).to_numpy().astype(int)
+    words = pc.utf8_trim_whitespace(lists.flatten())
+    lengths = pc.list_value_length(lists).to_numpy().astype(int)
     check_cells(len(words), 1)
-    values = plain_numbers(words, ".")
+    values = plain_numbers(words, _MISSING)
     odd = np.flatnonzero(~np.isfinite(values))
-    wrong = odd[~pc.is_in(words.take(odd), _MISSING.cast(words.type)).to_numpy(zero_copy_only=False)]
+    wrong = odd[~pc.is_in(words.take(odd), pa.array(_MISSING, words.type)).to_numpy(zero_copy_only=False)]
     if len(wrong):
         line = lines[np.searchsorted(lengths.cumsum(), wrong[0], side="right")]
         raise InputError(f"line {line} has {words[wrong[0]].as_py()[:40]!r} where a finite number or ? belongs")
     return values, lengths
+
+
+def plain_numbers(words: pa.Array | pa.ChunkedArray, gaps: Sequence[str]) -> Float64[np.ndarray, " words"]:
+    """Each word that is just a sign, digits, a point and an exponent, correctly rounded. Others are not finite.
+
+    It is quickest if every other word is among the `gaps`.
+    """
+    try:
+        numbers = pc.if_else(pc.is_in(words, pa.array(gaps, words.type)), None, words).cast(pa.float64())
+    except pa.ArrowInvalid:
+        numbers = pc.if_else(pc.match_substring_regex(words, PLAIN_NUMBER.pattern), words, None).cast(pa.float64())
+    return np.require(numbers.to_numpy(zero_copy_only=False), requirements="W")
 
 
 def side_by_side(

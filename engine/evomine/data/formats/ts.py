@@ -7,19 +7,19 @@ import pandas as pd
 from jaxtyping import Int
 
 from evomine.base.errors import InputError
-from evomine.data.columns import typed
-from evomine.data.contents import SeriesSet
+from evomine.data.formats.contents import SeriesSet
 from evomine.data.formats.tagged import Tagged, number_lists, side_by_side
-from evomine.data.options import Reading
 
 _OUTER_COLON = re.compile(r"(?<=\))\s*:")  # a timestamp has colons of its own
 _PAIR = re.compile(r"\s*\(([^(),]+),([^(),]+)\)\s*(?:,|$)")
 
 
-def read_ts(file: Tagged, reading: Reading) -> SeriesSet:
+def read_ts(file: Tagged) -> SeriesSet:
     stamped = file.tag("timestamps") == "true"
-    records = [_OUTER_COLON.split(record) if stamped else record.split(":") for record in file.records]
     labelled = "true" in (file.tag("classlabel"), file.tag("targetlabel"))
+    # aeon writes the colon that would come before a label even where there is none.
+    lines_of_text = file.records if labelled else [record.removesuffix(":") for record in file.records]
+    records = [_OUTER_COLON.split(record) if stamped else record.split(":") for record in lines_of_text]
     labels = [record.pop().strip() for record in records] if labelled else []
     channels = _count_channels(file, records)
     texts, lines = [text for record in records for text in record], np.repeat(file.lines, channels).tolist()
@@ -30,7 +30,7 @@ def read_ts(file: Tagged, reading: Reading) -> SeriesSet:
     samples, lengths = side_by_side(values, lengths.reshape(-1, channels), file.lines), lengths[::channels]
     _check_against_header(file, lengths, labels)
     attributes = pd.DataFrame({"label": [None if word in ("?", "") else word for word in labels]} if labelled else {})
-    times = _times(stamps, channels, lines, reading) if stamped else None
+    times = _times(stamps, channels, lines) if stamped else None
     return SeriesSet(samples, lengths, attributes, "label" if labelled else None, times)
 
 
@@ -67,12 +67,9 @@ def _split_pairs(text: str, line: int) -> tuple[list[str], str]:
     return [time.strip() for time, _ in pairs], ",".join(value.strip() or "?" for _, value in pairs)
 
 
-def _times(stamps: list[list[str]], channels: int, lines: list[int], reading: Reading) -> pd.Index:
+def _times(stamps: list[list[str]], channels: int, lines: list[int]) -> pd.Index:
+    """As they are written."""
     for index, channel in enumerate(stamps):
         if channel != stamps[index - index % channels]:
             raise InputError(f"the channels on line {lines[index]} have different times")
-    words = [stamp for channel in stamps[::channels] for stamp in channel]
-    times = pd.Index(typed(pd.DataFrame({"time": words}), reading)["time"])
-    if times.dtype.kind not in "fM" or times.hasnans:
-        raise InputError(f"the times, such as {words[times.isna().argmax()]!r}, are neither dates nor numbers")
-    return times
+    return pd.Index([stamp for channel in stamps[::channels] for stamp in channel], name="time")

@@ -7,7 +7,7 @@ import pandas as pd
 from jaxtyping import Int
 
 from evomine.base.errors import InputError, notify
-from evomine.data.contents import SERIES_COLUMN, SeriesSet, positions_within
+from evomine.data.formats.contents import SERIES_COLUMN, SeriesSet, positions_within
 from evomine.data.formats.tagged import Tagged, number_lists
 
 _MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}

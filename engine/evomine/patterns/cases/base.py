@@ -10,7 +10,7 @@ import pandas as pd
 from evomine.base.archive import Archive, write_archive
 from evomine.base.devices import device_name, using
 from evomine.base.errors import InputError, check_integer, check_number, check_seed, notify
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
 from evomine.data.options import SeriesOptions
 from evomine.data.series import one_series
 from evomine.display.escaping import printable
@@ -20,7 +20,7 @@ from evomine.patterns.cases.footprints import Footprints
 from evomine.patterns.cases.result import Forecast
 from evomine.patterns.cases.retrieval import Costs, Ends, Memory, Present, nearest
 from evomine.patterns.cases.reuse import adapted, middle_and_range
-from evomine.patterns.cases.seasons import SECONDS, chosen_season, following, phases
+from evomine.patterns.cases.seasons import SECONDS, chosen_season, phases
 from evomine.patterns.grid import Grid
 from evomine.patterns.period import STRONG, main_period
 from evomine.patterns.similarity import similarity_of
@@ -120,7 +120,7 @@ class CaseBase:
         value, low, high = self._in_user_units(middle_and_range(futures, coverage, self.widening))
         table = pd.DataFrame({"step": np.arange(1, horizon + 1), "value": value, "low": low, "high": high})
         if recent.unit != "rows":
-            table.insert(1, "time", following(recent.times, memory.series.step, horizon))
+            table.insert(1, "time", memory.series.following(horizon, recent.times))
         settings = {"horizon": horizon, "length": self.length, "season": self.season, "level": memory.level}
         settings |= {"k": len(ends), "coverage": coverage, "widening": self.widening, "exhaustive": exhaustive}
         with using(self.device, _GPU_SAVING):
@@ -191,7 +191,8 @@ class CaseBase:
             notify(
                 f"the present episode has only {len(values):,} of its {self.length:,} samples; the first is repeated"
             )
-        phase = float(phases(recent.times[-1:], memory.season)[0]) if timed and memory.season else None
+        open_days = known.axis.open_days[0]
+        phase = float(phases(recent.times[-1:], memory.season, open_days)[0]) if timed and memory.season else None
         stop = int(known.times.searchsorted(recent.times[-1], side="right")) if timed else len(known.values)
         return Present(memory.scaled(np.pad(values, (missing, 0), mode="edge")), phase, stop), recent
 

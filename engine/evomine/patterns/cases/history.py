@@ -8,13 +8,12 @@ import pandas as pd
 
 from evomine.base.archive import Archive
 from evomine.base.errors import InputError
-from evomine.data.long_series import LongSeries
-from evomine.data.many_series import ManySeries
+from evomine.data.blocks.long_series import LongSeries
+from evomine.data.blocks.many_series import ManySeries
+from evomine.data.blocks.periods import resampled
 from evomine.data.options import SeriesOptions
-from evomine.data.periods import resampled
 from evomine.data.series import one_series
-from evomine.data.zones import moments_of
-from evomine.patterns.cases.seasons import following
+from evomine.data.typed.zones import moments_of
 
 
 def later_samples(
@@ -22,7 +21,8 @@ def later_samples(
 ) -> tuple[LongSeries, bool]:
     """Values averaged as the history's were, and whether they came with times on its axis. If not, times are steps."""
     data = [data] if np.isscalar(data) and not isinstance(data, str) else data
-    new = one_series(data, SeriesOptions(**(options | {"transform": "none"})), preferred=history.name)
+    options["transform"] = "diff" if options.get("transform") == "diff" else "none"
+    new = one_series(data, SeriesOptions(**options), preferred=history.name)
     if new.unit == "rows":
         if resample is None or history.unit != "rows":
             return new, False
@@ -46,7 +46,7 @@ def extended(history: LongSeries, new: LongSeries, timed: bool) -> LongSeries:
     """Values with no times follow on at the usual step. Rows go on from the history's last."""
     times = new.times
     if not timed:
-        times = following(history.times, history.step, int(times[-1]) + 1)[times]
+        times = history.following(int(times[-1]) + 1)[times]
     elif times[0] <= history.times[-1]:
         raise InputError(f"the case base already runs to {history.times[-1]}, and the new values begin at {times[0]}")
     shift = history.last_row.max() + 1 - new.first_row.min() * timed
@@ -59,7 +59,7 @@ def extended(history: LongSeries, new: LongSeries, timed: bool) -> LongSeries:
     )
     if history.log_offset is None or new.values.min() + history.log_offset > 0:
         return joined
-    return replace(joined, log_offset=None).transformed("log" if new.values.min() >= 0 else "none")
+    return ManySeries.of(replace(joined, log_offset=None)).transformed("log" if new.values.min() >= 0 else "none")[0]
 
 
 def stored(series: LongSeries) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

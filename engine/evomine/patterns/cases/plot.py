@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
 from evomine.display.escaping import plot_text
 from evomine.display.plots import COLOURS, GREY, stacked_axes
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64
 
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
 from evomine.display.result import Result, Run
 from evomine.display.text import counted
 

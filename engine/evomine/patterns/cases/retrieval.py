@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float64, Int
 
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
 from evomine.patterns.cases.footprints import PIECE_POINTS, PIECES, Footprints
 from evomine.patterns.cases.seasons import Season, phases
 from evomine.patterns.grid import Grid
@@ -111,7 +111,7 @@ class Memory:
 
     @cached_property
     def _phases(self) -> Float64[np.ndarray, " samples"]:
-        return phases(self.series.times, self.season or 1)
+        return phases(self.series.times, self.season or 1, self.series.axis.open_days[0])
 
 
 def nearest(ends: Ends, costs: Costs, count: int, apart: int) -> Int[np.ndarray, " cases"]:

@@ -10,10 +10,10 @@ from jaxtyping import Bool, Float32, Float64, Int
 
 from evomine.base.blocks import Engine, Members, groups_of
 from evomine.base.buckets import buckets
-from evomine.data.many_series import SeriesBlock
+from evomine.data.blocks.many_series import SeriesBlock
 from evomine.statistics.significance import critical_z
 from evomine.summaries.language.spaces import Layout
-from evomine.summaries.prepare.calendar import Cycle, is_crisp, lay_out, supported_cycles, wall_clock
+from evomine.summaries.prepare.calendar import Cycle, is_crisp, lay_out, supported_cycles
 from evomine.summaries.prepare.neighbours import NOBODY
 from evomine.summaries.prepare.subjects import Subjects
 from evomine.summaries.settings import CYCLE_SECONDS, Tuning
@@ -76,7 +76,8 @@ def prepare(subjects: Subjects, members: Members, *, fixed_shape: bool = False) 
     block = series.block(members, fixed_shape=fixed_shape)
     cycles: tuple[str, ...] = ()
     if subjects.settings.profile.context and isinstance(series.times, pd.DatetimeIndex):
-        supported = supported_cycles(block.axis)
+        has_weekdays = series.has_weekdays[series.axes_of(members)]
+        supported = supported_cycles(block.axis, has_weekdays)
         if (supported != supported[:1]).any():
             for group in groups_of(*supported.T):
                 yield from prepare(subjects, members[group], fixed_shape=fixed_shape)
@@ -84,8 +85,10 @@ def prepare(subjects: Subjects, members: Members, *, fixed_shape: bool = False) 
         cycles = tuple(compress(CYCLE_SECONDS, supported[0]))
     width = block.values.shape[1]
     words = subjects.words[subjects.words_of[members[0]]]
-    clock = wall_clock(series, members, width) if cycles else np.empty(0)
-    calendar = {cycle: lay_out(cycle, clock, block.axis, words, fixed_shape=fixed_shape) for cycle in cycles}
+    clock = series.padded_wall(members, width).astype("datetime64[s]") if cycles else np.empty(0)
+    calendar = {
+        cycle: lay_out(cycle, clock, has_weekdays, block.axis, words, fixed_shape=fixed_shape) for cycle in cycles
+    }
     states = compress(series.states.items(), subjects.neighbours.states[members[0]])
     layout = Layout(
         subjects.settings,

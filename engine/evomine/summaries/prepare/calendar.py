@@ -4,12 +4,10 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from jaxtyping import Bool, Float32, Float64, Int
 
-from evomine.base.blocks import Members
-from evomine.data.many_series import ManySeries
-from evomine.data.sampling import TimeAxis
+from evomine.data.blocks.sampling import TimeAxis
+from evomine.data.blocks.working_days import EPOCH_WEEKDAY
 from evomine.summaries.language.labels import kinds_of_day
 from evomine.summaries.language.spaces import Words, calendar_labels
 from evomine.summaries.settings import CYCLE_SECONDS, DAY, HOUR, Tuning
@@ -17,7 +15,6 @@ from evomine_kernels.arrays import AnyArray, changes, count_up_to, running_max, 
 from evomine_kernels.pieces import Pieces, SingleItems
 
 MARKS = {"day": 24, "week": 7, "year": 12}  # hours, days and months
-_EPOCH_WEEKDAY = 3
 _SPARE = 8  # pieces, which keep a fixed capacity steady as the length varies
 
 
@@ -49,20 +46,17 @@ class Cycle(NamedTuple):
     rhythm: Rhythm
 
 
-def supported_cycles(axis: TimeAxis) -> Bool[np.ndarray, "axes cycles"]:
+def supported_cycles(axis: TimeAxis, has_weekdays: Bool[np.ndarray, " axes"]) -> Bool[np.ndarray, "axes cycles"]:
     """Which cycles the sampling rate and the span of a series with timestamps let it speak about."""
     longest = np.array([[Tuning.longest_step[cycle] for cycle in CYCLE_SECONDS]])
-    least = np.array([[(Tuning.least_cycles[cycle] - 0.5) * seconds for cycle, seconds in CYCLE_SECONDS.items()]])
-    return (axis.step <= 1.01 * longest) & (axis.span * axis.step > least)
+    least = np.hstack([(Tuning.least_cycles[cycle] - 0.5) * _seconds(cycle, axis) for cycle in CYCLE_SECONDS])
+    is_known = has_weekdays[:, None] | np.array([[cycle != "week" for cycle in CYCLE_SECONDS]])
+    return (axis.step <= 1.01 * longest) & (axis.span * axis.step > least) & is_known
 
 
-def wall_clock(series: ManySeries, members: Members, width: int) -> np.ndarray:
-    """Each time as the local clock showed it, to the second."""
-    moments = series.padded(series.moments, series.axes_of(members), width)
-    if series.times.tz is not None:
-        local = pd.DatetimeIndex(moments.ravel()).tz_localize("UTC").tz_convert(series.times.tz)
-        moments = local.tz_localize(None).to_numpy().reshape(moments.shape)
-    return moments.astype("datetime64[s]")
+def _seconds(cycle: str, axis: TimeAxis) -> Float64[np.ndarray, "axes 1"]:
+    """How long a cycle lasts on the series' clock, which leaves out the days that are skipped."""
+    return CYCLE_SECONDS[cycle] * (np.ones_like(axis.step) if cycle == "day" else axis.open_share)
 
 
 @lru_cache(maxsize=64)
@@ -74,7 +68,9 @@ def cell_edges(cycle: str, words: Words) -> Float64[np.ndarray, " cells+1"]:
     return np.union1d([0, 1], (halves.round(9) % 1).round(9))
 
 
-def lay_out(cycle: str, clock: np.ndarray, axis: TimeAxis, words: Words, *, fixed_shape: bool) -> Cycle:
+def lay_out(
+    cycle: str, clock: np.ndarray, has_weekdays: np.ndarray, axis: TimeAxis, words: Words, *, fixed_shape: bool
+) -> Cycle:
     """`clock` is the wall clock. With `fixed_shape`, every size is from a short ladder."""
     capacity = _Capacity(axis, fixed_shape)
     seconds = clock.view(np.int64)
@@ -88,11 +84,12 @@ def lay_out(cycle: str, clock: np.ndarray, axis: TimeAxis, words: Words, *, fixe
         carried, time = np.divmod(take(seconds, bins.starts) % 86400 + middle, DAY)
         period = period + carried.astype(np.int64)
         phase = time / DAY
-    weekday = ((period + _EPOCH_WEEKDAY) % 7 + 0.5) / 7
+    # Days that are all of one kind give no sentence about their kind.
+    weekday = ((period + EPOCH_WEEKDAY) % 7 * has_weekdays[:, None] + 0.5) / 7
     edges = cell_edges(cycle, words)
     cells = _cells(period, edges[1:-1].searchsorted(phase + 1e-8), len(edges) - 1, bins, capacity)
     period_weekday = take(weekday, cells.edges[:, : -2 : len(edges) - 1])
-    window = _windows(axis, CYCLE_SECONDS[cycle])
+    window = _windows(axis, _seconds(cycle, axis))
     rhythm = _rhythm(cycle, mark_numbers, axis, capacity)
     return Cycle(bins, take(after_gap, bins.starts), phase, weekday, cells, period_weekday, *window, rhythm)
 
@@ -135,7 +132,7 @@ def _numbers(cycle: str, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if cycle == "day":
         return seconds // 3600, seconds // 1800
     if cycle == "week":
-        days = seconds // 86400 + _EPOCH_WEEKDAY
+        days = seconds // 86400 + EPOCH_WEEKDAY
         return days, days
     months = clock.astype("datetime64[M]")
     return months.view(np.int64), 2 * months.view(np.int64) + (clock - months >= np.timedelta64(15, "D"))
@@ -156,7 +153,7 @@ def _cells(period: np.ndarray, cell: np.ndarray, cells_each: int, bins: Pieces, 
     return Pieces(edges, owner)
 
 
-def _windows(axis: TimeAxis, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+def _windows(axis: TimeAxis, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     width = seconds / axis.step
     start = np.clip(axis.clock + (axis.durations - width) / 2, 0, np.maximum(axis.span - width, 0))
     # With each row moved past the one before, one interpolation serves them all.

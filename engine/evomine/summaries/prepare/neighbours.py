@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Bool, Float32, Float64, Int
 
 from evomine.base.blocks import Members, groups_of, ranges
-from evomine.data.many_series import ManySeries
-from evomine.data.sampling import elapsed
+from evomine.data.blocks.many_series import ManySeries
+from evomine.data.blocks.working_days import elapsed
 from evomine.summaries.settings import Tuning
 from evomine_kernels.arrays import largest
 

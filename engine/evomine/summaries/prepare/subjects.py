@@ -7,7 +7,7 @@ import pandas as pd
 from jaxtyping import Bool, Float64, Int, Shaped, UInt32
 
 from evomine.base.errors import InputError
-from evomine.data.many_series import ManySeries
+from evomine.data.blocks.many_series import ManySeries
 from evomine.data.options import listed
 from evomine.summaries.language.spaces import Words
 from evomine.summaries.language.vocabulary import Vocabulary
@@ -107,7 +107,9 @@ def _called(series: ManySeries) -> Shaped[np.ndarray, " series"]:
     _, pairs, uses = np.unique(
         series.groups * len(columns) + pd.factorize(short)[0], return_inverse=True, return_counts=True
     )
-    return np.where(uses[pairs] > 1, series.columns, short)
+    called = np.where(uses[pairs] > 1, series.columns, short)
+    called[series.is_rate] = "the rate of " + called[series.is_rate]
+    return called
 
 
 def _on_given_scale(series: ManySeries, chosen: np.ndarray, offsets: np.ndarray, transform: str) -> ManySeries:

@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, Float32
 
-from evomine.data.sampling import TimeAxis
+from evomine.data.blocks.sampling import TimeAxis
 from evomine.summaries.prepare.calendar import MARKS, Cycle, Rhythm
 from evomine.summaries.settings import Tuning
 from evomine.trends.moments import PerSample

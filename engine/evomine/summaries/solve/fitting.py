@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float64
 
-from evomine.data.many_series import SeriesBlock
-from evomine.data.scaling import Standardised, off_log_scale
+from evomine.data.blocks.many_series import SeriesBlock
+from evomine.data.blocks.scaling import Standardised, off_log_scale
 from evomine.summaries.language.spaces import Layout
 from evomine.summaries.language.vocabulary import key_of
 from evomine.summaries.prepare.blocks import Block

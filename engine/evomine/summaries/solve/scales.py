@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool
 
-from evomine.data.many_series import SeriesBlock
+from evomine.data.blocks.many_series import SeriesBlock
 from evomine.statistics.significance import drift_z
 from evomine.summaries.language.spaces import SCALE_OF_CYCLE, Layout
 from evomine.summaries.prepare.blocks import Block

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float32, Int
 
-from evomine.data.sampling import TimeAxis
+from evomine.data.blocks.sampling import TimeAxis
 from evomine.summaries.language.grammar import Grammar, R, S, grammars_of
 from evomine.summaries.language.labels import Label
 from evomine.summaries.language.spaces import Layout, Space

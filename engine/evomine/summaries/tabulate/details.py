@@ -11,7 +11,7 @@ import pyarrow as pa
 from jaxtyping import Float32, Float64, Int
 
 from evomine.base.blocks import Engine, Members, groups_of, host_engine, map_arrays
-from evomine.data.long_series import LongSeries
+from evomine.data.blocks.long_series import LongSeries
 from evomine.summaries.describe import Description
 from evomine.summaries.language.grammar import Grammar, R, S, grammars_of
 from evomine.summaries.language.spaces import Layout

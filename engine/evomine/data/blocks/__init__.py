@@ -1,0 +1,1 @@
+"""From a table that is laid out to series in time order, and padded blocks of them."""

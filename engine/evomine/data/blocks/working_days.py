@@ -1,0 +1,90 @@
+"""Series that skip some days of every week. Those days, and holidays, take no time on their clocks."""
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float64, Int
+
+from evomine.base.errors import InputError
+from evomine_kernels.arrays import in_order, quantiles
+
+DAY = 86400
+EPOCH_WEEKDAY = 3
+_YEAR = 365.2425 * DAY
+_LONGEST_HOLIDAY = 5  # working days in a row; a longer absence is a gap
+_MOST_CLOSED = 3  # days of the week
+_SELDOM = 0.1  # a day that is open this share as often as the others is closed, but for exceptions
+
+OpenDays = Bool[np.ndarray, "axes 7"]  # from Monday
+
+
+def elapsed(moments: np.ndarray) -> np.ndarray:
+    """The time since the first on the last axis: in seconds, if the moments are timestamps."""
+    passed = moments - moments[..., :1]
+    return passed / np.timedelta64(1, "s") if passed.dtype.kind == "m" else passed.astype(float)
+
+
+def working_clock(
+    moments: np.ndarray, wall: np.ndarray, size: Int[np.ndarray, "axes 1"]
+) -> tuple[Float64[np.ndarray, "axes samples"], OpenDays]:
+    """The time that has passed while each series was open, and the weekdays on which it is.
+
+    Args:
+        moments: Rising timestamps or numbers, each row padded with its last.
+        wall: The same, as the local clock showed them.
+        size: Each row's samples.
+    """
+    clock = elapsed(moments)
+    is_open = np.ones((len(clock), 7), bool)
+    if moments.dtype.kind != "M" or not (np.diff(clock, axis=1) > DAY).any():
+        return clock, is_open
+    steps = np.diff(clock, axis=1)
+    usual = quantiles(in_order(steps, steps > 0), np.maximum(size - 1, 1), [0.5])
+    days = wall.astype("datetime64[D]").view(np.int64) + EPOCH_WEEKDAY
+    is_open = _open_days(days) | (usual > 1.05 * DAY)
+    if is_open.all():
+        return clock, is_open
+    before = np.pad(is_open.cumsum(axis=1), ((0, 0), (1, 0)))
+
+    def open_before(day: np.ndarray) -> np.ndarray:
+        return day // 7 * before[:, -1:] + np.take_along_axis(before, day % 7, axis=1)
+
+    missed = open_before(days[:, 1:]) - open_before(days[:, :-1] + 1)
+    is_skipped = (np.diff(days, axis=1) > 1) & (missed <= _LONGEST_HOLIDAY) & ~is_open.all(axis=1, keepdims=True)
+    # By the wall, since the clocks change on weekends.
+    passed = np.diff(elapsed(wall), axis=1)
+    left = passed - DAY * ((passed - np.where(is_skipped, usual, 0) / 2) // DAY)
+    clock[:, 1:] -= np.where(is_skipped, steps - left, 0).cumsum(axis=1)
+    return clock, is_open
+
+
+def following(times: pd.Index, step: float, is_open: Bool[np.ndarray, " 7"], count: int) -> pd.Index:
+    """The next times: by the calendar if the last ones keep to it, such as months or working days."""
+    if not isinstance(times, pd.DatetimeIndex):
+        return pd.Index(times[-1] + np.arange(1, count + 1) * (int(step) if step.is_integer() else step))
+    rule = _calendar_step(times[-30:], step) if len(times) > 2 else None
+    periods = count if is_open.all() else 2 * count + int(7 * DAY / step)
+    try:
+        later = pd.date_range(times[-1], periods=periods + 1, freq=rule or pd.Timedelta(seconds=step))[1:]
+    except (OverflowError, ValueError):
+        raise InputError(f"{count:,} steps after {times[-1]} is beyond the calendar") from None
+    return later[is_open[later.day_of_week]][:count]
+
+
+def _open_days(days: Int[np.ndarray, "axes samples"]) -> OpenDays:
+    rows, places = np.nonzero(np.diff(days, axis=1, prepend=days[:, :1] - 1))
+    counts = np.bincount(7 * rows + days[rows, places] % 7, minlength=7 * len(days)).reshape(-1, 7)
+    weeks = counts.max(axis=1, keepdims=True)
+    is_closed = counts <= _SELDOM * weeks
+    # Two weeks show a weekend. Any other day takes three, since one outage would look the same.
+    is_shown = weeks >= np.where(is_closed[:, :5].any(axis=1, keepdims=True), 3, 2)
+    return ~(is_closed & is_shown & (is_closed.sum(axis=1, keepdims=True) <= _MOST_CLOSED))
+
+
+def _calendar_step(times: pd.DatetimeIndex, step: float) -> pd.DateOffset | None:
+    """Months or days, in spite of a missing month or a change of the clocks."""
+    if step < 28 * DAY:
+        return None if step % DAY else pd.DateOffset(days=int(step // DAY))
+    months = round(12 * step / _YEAR)
+    if (times.day == times.days_in_month).all():
+        return pd.offsets.MonthEnd(months)
+    return pd.DateOffset(months=months) if times.day.nunique() == 1 else None

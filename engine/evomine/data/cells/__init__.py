@@ -1,0 +1,1 @@
+"""From text or a sheet to named columns of untouched cells."""

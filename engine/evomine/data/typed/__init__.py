@@ -1,0 +1,1 @@
+"""From cells or records to columns of numbers, dates and text."""

@@ -1,0 +1,74 @@
+"""The numbers that stand for a missing value, and the one notice of all that is missing."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float64, Int
+
+from evomine.base.errors import notify
+from evomine.data.options import Decisions, Reading, numbers_among
+
+Values = Float64[np.ndarray, " rows"]
+Owners = Callable[[], Int[np.ndarray, " rows"]]  # each value's series, which is seldom needed
+
+_CODES = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
+_FAR = 5  # ranges of the other values
+_MENU = 10  # so few whole numbers are a list of choices, which may hold any other
+_MONEY = re.compile(r"price|cost|fee|amount|charge|salary|pay|revenue|sales|preis|prix|usd|eur\b|gbp|[$€£¥]", re.I)
+
+
+def may_be_code(values: np.ndarray, reading: Reading) -> Bool[np.ndarray, " rows"]:
+    large = (values >= _CODES[0]) | (values <= -_CODES[0])
+    suspect = np.isin(np.abs(values), _CODES) | np.isinf(values) if large.any() else large
+    named = numbers_among(reading.na_words)
+    return suspect | np.isin(values, named) if named else suspect
+
+
+def without_codes(values: Values, name: str, owners: Owners | None, reading: Reading, decisions: Decisions) -> Values:
+    """With NaN for infinities, for the numbers that `na` names, and for codes such as -9999 that cannot be data."""
+    suspect = may_be_code(values, reading)
+    if not suspect.any():
+        return values
+    coded = np.isinf(values) | np.isin(values, numbers_among(reading.na_words))
+    rows = np.flatnonzero(suspect & ~coded & ~np.isin(values, numbers_among(reading.kept_words)))
+    if len(rows):
+        series = np.zeros(len(values), int) if owners is None else owners()
+        is_far, is_code = _judged(values[rows], series[rows], pd.Series(values[~suspect], series[~suspect]).dropna())
+        is_code &= (values[rows] < 0) | (not _MONEY.search(name))
+        coded[rows[is_code]] = True
+        for code in np.unique(values[rows[is_far & ~is_code]]):
+            notify(f"{code:.10g} is far from the rest of {name!r}, but is kept; if it means missing, --na {code:.10g}")
+        for code in np.unique(values[rows[is_code]]):
+            decisions.add(f"the code {code:.10g}", "missing, since it cannot be data", f"--keep {code:.10g}")
+    for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
+        decisions.missing[f"at {code:.10g}"] += int(count)
+    return np.where(coded, np.nan, values) if coded.any() else values
+
+
+def report_missing(decisions: Decisions) -> None:
+    missing = +decisions.missing
+    kinds = ", ".join(f"{count:,} {word}" for word, count in missing.most_common(4)) + ", …" * (len(missing) > 4)
+    decisions.add("missing values", kinds or "none", "--na, --keep")
+    options = [decision.option for decision in decisions.made.values() if decision.option.startswith("--keep")]
+    if missing:
+        advice = f"; {' '.join(options)} keeps such a code" if options else ""
+        notify(f"{missing.total():,} value(s) are missing: {kinds}{advice}")
+
+
+def _judged(codes: Values, series: np.ndarray, rest: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each code is far from the rest of its series, and whether it cannot be data there."""
+    grouped = rest.groupby(level=0)
+    low = grouped.min().reindex(series).to_numpy()
+    high = grouped.max().reindex(series).to_numpy()
+    with np.errstate(over="ignore"):
+        is_far = (codes > high + _FAR * (high - low)) | (codes < low - _FAR * (high - low))
+    is_code = (codes < 0) & (is_far | ~(low < 0))
+    if (is_far & ~is_code).any():
+        # A price such as 999 has others like it, such as 49 or 9.99.
+        ends_in_nine = (rest % 10 == 9) | ((100 * rest).round() % 100).isin([95, 99])
+        is_measured = (grouped.nunique() > _MENU) | ((rest % 1 != 0).groupby(level=0).any() & (grouped.nunique() > 2))
+        is_measured &= ends_in_nine.groupby(level=0).mean() < 0.4
+        is_code |= is_far & is_measured.reindex(series, fill_value=False).to_numpy()
+    return is_far, is_code
