@@ -190,7 +190,7 @@ def test_arrays(write, rng):
         (FORMS["gzip"][:-9], "cannot be read"),
         (zipped(a=TEXT, b=TEXT), r"2 files \(a, b\)"),
         ('{"a": 1}\n{"a": ', "line 2"),
-        ('{"a": {"b": 1}}', "no array of records"),
+        ('{"a": 1}', "no array of records"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

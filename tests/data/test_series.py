@@ -183,7 +183,7 @@ def test_clock_times_and_durations(clocks, seconds):
 
 def test_dates_that_cannot_be_read_are_not_passed_over():
     with pytest.raises(em.InputError, match="set --date-format, or --time none"):
-        prepared({"date": ["Mar-24", "Feb-24", "Jan-24"], "x": VALUES[:3]})
+        prepared({"date": ["week 3", "week 2", "week 1"], "x": VALUES[:3]})
 
 
 @pytest.mark.parametrize("step", ["1h", "20min"])

@@ -270,7 +270,7 @@ REMARKS = (
     "{:,} repeated time(s), whose values are averaged; --id separates series",
     "{:,} gap(s), which nothing spans",
     "{:,} short break(s), which are bridged",
-    "the values of a running total, so its rate is described; --transform none takes them as they are",
+    "the values of a running total, so the rate is described; --transform none takes them as they are",
     SKEW_NOTICE,
 )
 

@@ -141,7 +141,7 @@ def _end_of_data(columns: list[Words]) -> int:
         if first.startswith("```") or (TOTAL.fullmatch(label) and kind_of(usual[cells.index(label)])):
             return True
         if kind_of(usual[0]):
-            is_prose = " " in first and not any(map(kind_of, cells))
+            is_prose = (" " in first or not columns[-1][row].is_valid) and not any(map(kind_of, cells))
             return bool(first) and (is_alone or is_prose or first.lower().rstrip(".:") in _STATISTICS)
         return (
             is_alone and " " in first and (not columns[1][row].is_valid or bool(re.search(r"[:*©]|( \S+){3}", first)))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evomine.base.errors import InputError
-from evomine.data.cells.header import TOP_ROWS, Heading, Row, are_baskets, find_heading
+from evomine.data.cells.header import TOP_ROWS, Heading, Row, are_baskets, are_units, find_heading
 from evomine.data.cells.spelling import DATE, kind_of
 from evomine.data.options import Reading
 
@@ -163,5 +163,4 @@ def _header_in_comments(comments: list[str], delimiter: str, width: int) -> Row 
     fitting = [row for row in last if row.filled == width and not any(map(kind_of, row.cells))]
     if not fitting or fitting[-1] != last[-1] or (width == 1 and " " in last[-1].cells[0]):
         return None
-    has_units = len(fitting) == 2 and find_heading([*last, *[Row(last[1].line + 1, ["0"] * width)] * 3], None).skipped
-    return last[0] if has_units == last[1:] else last[-1]
+    return fitting[0] if are_units(last[-1].cells) else last[-1]

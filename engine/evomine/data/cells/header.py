@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells.spelling import PLACEHOLDER, is_missing, kind_of
+from evomine.data.cells.spelling import PLACEHOLDER, UNIT, is_missing, kind_of
 from evomine.data.formats.tagged import PLAIN_NUMBER
 
 TOP_ROWS = 200
@@ -18,12 +18,6 @@ _FIRST_COLUMNS = 16
 _LAST_COLUMNS = 4
 _SMALL_TABLE = 5  # rows: so few above a header are facts about the file
 _MARKED_UNIT = re.compile(r"[\[(].*[\])]|\d+[sdn]|:?-+:?|")  # "(mm)", a rule, or the field widths under a USGS header
-_BARE_UNIT = re.compile(
-    r"[^\s_]{0,5}[/%°^²³µ$€£][^\s_]{0,6}|[kMGmcnuh]?(?:m|g|s|l|L|V|A|W|Wh|VA|Hz|Pa|N|J|bar|mol)[23]?|[CFKht]|dBm?|"
-    r"(?i:deg(?:rees)? ?[CFT]?|celsius|secs?|seconds|min|hours|days|years|ft|feet|in|lbs?|cfs|mph|rpm|psi|pp[mb]|pct|"
-    r"percent|volts|meters|metres|units?|usd|eur|gbp|smp|avg|tot|float\d*|int\d*|integer|double|numeric|number|"
-    r"yr|mo|dy|hr|mn)"
-)
 _CORNER = re.compile(r"label|class|target|id|name|country|site|station|sample|series|sensor", re.I)
 
 
@@ -85,6 +79,10 @@ def are_baskets(rows: list[list[str]]) -> bool:
         and sum(len(set(own)) < len(own) for own in lists) < len(lists) / 4
         and sum(bool(kind_of(word)) for word in words) < len(words) / 10
     )
+
+
+def are_units(cells: list[str]) -> bool:
+    return sum(bool(UNIT.fullmatch(cell) or _MARKED_UNIT.fullmatch(cell)) for cell in cells) > len(cells) / 2
 
 
 def second_table(line: int) -> InputError:
@@ -149,9 +147,8 @@ class _Top:
         is_named = words.keys() <= self._values(header).keys() and not self._stands_apart(header)
         if not is_named or all(map(PLACEHOLDER.fullmatch, words.values())):
             return False
-        units = sum(bool(_BARE_UNIT.fullmatch(cell) or _MARKED_UNIT.fullmatch(cell)) for cell in words.values())
         leaves_first_blank = bool(self.rows[header].cells[0]) and not cells[0]
-        return units > len(words) / 2 or leaves_first_blank or len(words) > len(set(words.values())) == 1
+        return are_units(list(words.values())) or leaves_first_blank or len(words) > len(set(words.values())) == 1
 
     def _first_data_row(self) -> int:
         """Not counting a few facts of the same shape, such as "Latitude,52.5", that stand above the real header."""

@@ -27,6 +27,12 @@ PLACEHOLDER = re.compile(
     re.I,
 )
 
+UNIT = re.compile(
+    r"[^\s_]{0,5}[/%°^²³µ$€£][^\s_]{0,6}|[kMGmcnuh]?(?:m|g|s|l|L|V|A|W|Wh|VA|Hz|Pa|N|J|bar|mol)[23]?|[CFKht]|dBm?|"
+    r"(?i:deg(?:rees)? ?[CFT]?|celsius|secs?|seconds|min|hours|days|years|ft|feet|in|lbs?|cfs|mph|rpm|psi|pp[mb]|pct|"
+    r"percent|volts|meters|metres|units?|usd|eur|gbp|smp|avg|tot|float\d*|int\d*|integer|double|numeric|number|"
+    r"yr|mo|dy|hr|mn)"
+)
 SIGNS = "$€£¥₹%"
 BOUNDS = "<>≤≥"
 FLAGS = "*#†"
@@ -60,9 +66,11 @@ _DAYS = (
     rf"{YEAR}(?:[-/](?:0[1-9]|1[0-2])|[- ]?Q[1-4]|-?M[01]?\d|-?W[0-5]\d|年\d\d?月\d\d?日)",
     rf"(?:Q[1-4][- /]|(?:0?[1-9]|1[0-2])[-/]){YEAR}",
 )
-DAY_WITH_NO_YEAR = rf"\d\d?[-/.]\d\d?\.?|{MONTH} +\d\d?|\d\d?[- ]{MONTH}"
-_AFTER_A_DAY = rf"(?:[T_]|,?\s+)(?:{_CLOCK}|\d\d?\.\d\d|\d{{6}}(?:\.\d+)?|\d{{4}}|\d\d)|:(?:\d{{4}}|\d\d:\d\d:\d\d)"
-_UNTIL = r"(?: (?:to|bis|-|–|/) |/)\d.*"
+DAY_WITH_NO_YEAR = rf"\d\d?[-/.]\d\d?\.?|{MONTH}[- ]+\d\d?|\d\d?[- ]{MONTH}"
+_AFTER_A_DAY = (
+    rf"(?:[T_]|,?\s+(?:at )?)(?:{_CLOCK}|\d\d?\.\d\d|\d{{6}}(?:\.\d+)?|\d{{4}}|\d\d)|:(?:\d{{4}}|\d\d:\d\d:\d\d)"
+)
+_UNTIL = rf"(?: (?:to|bis|-|–|/) |/)(?:\d|{MONTH}).*| ?[(\[].*"  # or the name of the zone
 
 
 def _stamp(days: str) -> str:
@@ -72,7 +80,7 @@ def _stamp(days: str) -> str:
 # As C's ctime writes it.
 YEAR_LAST = rf"(?i)^{WEEKDAY}({MONTH}) +(\d\d?) (\d\d:\d\d:\d\d(?: (?:{ZONE}))?) (\d{{4}})$"
 DATE = re.compile(rf"(?i)^(?:{_stamp('|'.join(_DAYS))}|{YEAR_LAST[5:-1]})$")
-# What also places a row in time, though it is no date: a range, or a day and a time with no year.
+# What also places a row in time, though it is no date: a range, or a day with no year.
 STAMP = re.compile(rf"(?i)^{_stamp('|'.join((*_DAYS, DAY_WITH_NO_YEAR)))}(?:{_UNTIL})?$")
 CLOCK = re.compile(rf"(?i)^(?P<clock>{_DURATION}|{_CLOCK})(?: ?(?:to|-|–) ?(?:{_CLOCK}))?$")
 
@@ -81,7 +89,7 @@ def is_stamp(cell: str) -> bool:
     found = STAMP.match(cell)
     if found is None:
         return bool(DATE.match(cell))
-    return bool(found["clock"]) or not re.fullmatch(DAY_WITH_NO_YEAR, found["day"], re.I)
+    return bool(found["clock"]) or not re.fullmatch(r"\d\d?[-/.]\d\d?\.?", found["day"])
 
 
 def kind_of(cell: str) -> str | None:

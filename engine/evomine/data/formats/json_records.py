@@ -67,6 +67,9 @@ def _table_in(value: Any) -> Any:
     """The value itself, or the one table that an object wraps, as in {"status": "ok", "data": [...]}."""
     if _is_table(value) or not isinstance(value, dict):
         return value
+    inners = list(value.values())
+    if all(isinstance(inner, dict) and inner.keys() == inners[0].keys() for inner in inners):  # as pandas writes it
+        return {"index": list(next(iter(inners), ()))} | {name: list(inner.values()) for name, inner in value.items()}
     tables = {name: inner for name, inner in value.items() if inner and _is_table(inner)}
     if len(tables) > 1:
         raise InputError(f"the JSON holds several arrays ({', '.join(list(tables)[:4])}); save one by itself")

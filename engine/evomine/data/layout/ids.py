@@ -193,12 +193,12 @@ def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index) 
     if shared >= _REGULAR and not is_stacked and (abs(days - 1) < 0.05 or abs(days - 7) < 0.05 or days >= 28):
         return False  # it follows the calendar, as a weekday or a shift does
     keeps_own_pace = min(is_usual.mean() - shared + 1e-9, is_usual.groupby(owners).mean().mean() - _REGULAR) >= 0
-    if keeps_own_pace or is_hinted or may_be_reading or shared >= _REGULAR:
+    if keeps_own_pace or is_hinted or shared >= _REGULAR:
         return keeps_own_pace or is_hinted
     values = frame[[other for other in number_columns(frame) if other != name][:8]].to_numpy(float)
     jumps = (np.abs(np.diff(values[by_id], axis=0))[follows], np.abs(np.diff(values[by_time], axis=0)))
     within, across = (pd.DataFrame(jump).mean() for jump in jumps)
-    return is_stacked or bool((within < across / 2).any())
+    return (is_stacked and not may_be_reading) or bool((within < across / 2).any())
 
 
 def _are_usual(steps: Float64[np.ndarray, " steps"], owners: Codes) -> pd.Series:

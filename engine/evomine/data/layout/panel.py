@@ -15,7 +15,7 @@ from evomine.data.formats.contents import SERIES_COLUMN, SeriesSet
 from evomine.data.layout.columns import find_column, matching_columns
 from evomine.data.layout.ids import codes_of, find_ids, first_rows_in_set, id_names
 from evomine.data.layout.rows import ARCHIVE_NAME, find_label, rows_as_series, seems_to_hold_rows, without_padding
-from evomine.data.layout.time_axis import TimeColumns, Times, build_times, time_unit
+from evomine.data.layout.time_axis import TimeColumns, Times, build_times, restates, time_unit
 from evomine.data.layout.time_columns import find_time_columns, is_time_name
 from evomine.data.layout.unfolding import Fold, find_fold, unfolded
 from evomine.data.options import Decisions, Reading, SeriesOptions, as_list, listed
@@ -136,8 +136,9 @@ def in_columns(table: Table, axis: TimeColumns, options: SeriesOptions, not_ids:
     decisions = table.decisions
     asked = [name for column in as_list(options.columns) for name in matching_columns(frame, column)]
     ids = _asked_ids(frame, options.id)
-    axis = replace(axis, others=tuple(name for name in axis.others if name not in (*asked, *(ids or ()))))
     times = build_times(frame, axis, options.timezone)
+    others = {name: part for name, part in axis.others.items() if name in frame and name not in (*asked, *(ids or ()))}
+    axis = replace(axis, others={n: part for n, part in others.items() if times and restates(frame[n], part, times)})
     if times is not None and times.date_format is not None:
         axis = replace(axis, date_format=times.date_format)
         decisions.add(f"dates in {str(axis.parts['date'])!r}", times.date_format, "--date-format")

@@ -122,7 +122,9 @@ def rows_as_series(table: Table, label: Hashable | None, date_format: str | None
         times = times[np.tile(np.arange(len(dated)), len(frame))]
     attributes = {} if label is None else {"label": frame[label].to_numpy()}
     names = [name for name in others if _is_row_name(table, name) or not is_number(frame[name])]
-    names = [name for name in names if frame[name].is_unique][:1] or [n for n in names if frame[n].nunique() > 1]
+    names = [name for name in names if frame[name].nunique() == len(frame)][:1] or [
+        n for n in names if frame[n].nunique() > 1
+    ]
     if names:
         attributes[SERIES_COLUMN] = id_names(frame[names])
     values = frame[samples].to_numpy(float)

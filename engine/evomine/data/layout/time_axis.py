@@ -16,9 +16,10 @@ from evomine.data.typed.table import as_words, is_date, is_number
 from evomine.data.typed.zones import Offsets, at_offsets, in_timezone, offsets_of, wall_clock
 
 WHOLE_DATES = ("date", "digits", "serial", "unix")
-TIMES_OF_DAY = ("clock", "hhmm", "hour", "minute", "second")
+TIMES_OF_DAY = ("clock", "hhmmss", "hhmm", "hh.mm", "half hour", "quarter hour", "hour", "minute", "second")
 _DAY = 86400
-_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_SECONDS = {"hour": 3600, "half hour": 1800, "quarter hour": 900, "minute": 60, "second": 1}
+_DIGITS_SHORT = {"hhmmss": 1, "hhmm": 100, "hh.mm": 10_000}
 _LARGEST = 1e300
 
 
@@ -27,12 +28,11 @@ class TimeColumns:
     """Which column holds each part of the time. The same value reads any rows of its table alike.
 
     The parts are a whole date, as "date", "digits" (20240131), "serial" or "unix"; or "year", "quarter", "month",
-    "week", "day" and "day of year"; then "clock", "hhmm", "hour", "minute", "second" and "zone". A "number" stands
-    alone.
+    "week", "day" and "day of year"; then those of TIMES_OF_DAY, and "zone". A "number" stands alone.
     """
 
     parts: Mapping[str, Hashable] = field(default_factory=dict)
-    others: tuple[Hashable, ...] = ()  # columns that tell the time too, such as an end, and so are no measurements
+    others: Mapping[Hashable, str] = field(default_factory=dict)  # columns that tell a part too, such as an end
     date_format: str | None = None
 
     @property
@@ -82,6 +82,15 @@ def time_unit(times: Times | None) -> str:
     if times is None:
         return "rows"
     return "seconds" if isinstance(times.index, pd.DatetimeIndex) else str(times.index.name or "seconds")
+
+
+def restates(column: pd.Series, part: str, times: Times) -> bool:
+    """Whether a column that is named as a part of the time, such as "month", only says again what the times say."""
+    if not is_number(column) or part in WHOLE_DATES:
+        return True
+    wall = pd.DatetimeIndex(wall_clock(times.index[:1000], None if times.offsets is None else times.offsets[:1000]))
+    own = wall.isocalendar().week if part == "week" else getattr(wall, part.replace(" ", "_"), None)
+    return own is not None and (np.abs(column.to_numpy()[:1000] - np.asarray(own, float)) <= 1).mean() > 0.9
 
 
 def month_numbers(names: pd.Index) -> Float64[np.ndarray, " names"]:
@@ -173,7 +182,10 @@ def _seconds(part: str, column: pd.Series) -> Float64[np.ndarray, " rows"]:
     if part == "clock":
         return clock_seconds(as_words(column))
     numbers = np.nan_to_num(_part_numbers(column))
-    return 3600 * (numbers // 100) + 60 * (numbers % 100) if part == "hhmm" else _SECONDS[part] * numbers
+    if part in _SECONDS:
+        return _SECONDS[part] * numbers
+    numbers = (numbers * _DIGITS_SHORT[part]).round()
+    return 3600 * (numbers // 10_000) + 60 * (numbers // 100 % 100) + numbers % 100
 
 
 def _without_days(seconds: np.ndarray, column: pd.Series) -> pd.Index:

@@ -2,7 +2,8 @@
 a time of day are chosen from those."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,25 +17,38 @@ from evomine.data.typed.dates import are_serial_dates
 from evomine.data.typed.table import OFFSET_COLUMN, as_words, is_date, is_number
 from evomine.data.typed.words import HINTS_AT_TIME, are_versions, sample_of
 
-# For each part: its names; shorter ones, which count only next after the part before it; and its range.
+
+class _Part(NamedTuple):
+    names: str
+    short_names: str  # which count only in the column next after the part before
+    low: float
+    high: float
+    reach: float = 0  # that its highest value must have
+
+
 _PARTS = {
-    "year": ("year|yr|yyyy|yy|jahr|año|ano|année|annee", "y", 0, 2300),
-    "month": ("month|mon|mo|mnth|monat|mes|mois", "mm?|mn", 1, 12),
-    "day": ("day|dy|daymonth|dom|tag|día|dia|jour", "dd?|da", 1, 31),
-    "hour": ("hour|hr|hh|hourday|hourending|he|stunde|hora|heure", "h", 0, 24),
-    "minute": ("minute", "mm?|mi|min|mn", 0, 60),
-    "second": ("second", "ss?|sec", 0, 61),
-    "day of year": ("doy|dayyear|yday|jday|julian|julianday|day", "", 1, 366),
-    "hhmm": ("hhmm|hrmn|hrmin|hourminute|time|hour|hr", "", 0, 2400),
-    "quarter": ("quarter|qtr", "", 1, 4),
-    "week": ("week|wk|weekyear", "", 1, 53),
+    "year": _Part("year|yr|yyyy|yy|jahr|año|ano|année|annee", "y", 0, 2300),
+    "month": _Part("month|mon|mo|mnth|monat|mes|mois", "mm?|mn", 1, 12),
+    "day": _Part("day|dy|daymonth|dom|tag|día|dia|jour", "dd?|da", 1, 31),
+    "hh.mm": _Part("time", "", 0, 24),
+    "hour": _Part("hour|hr|hh|hourday|hourending|he|stunde|hora|heure|time|.*period", "h", 0, 24),
+    "minute": _Part("minute", "mm?|mi|min|mn", 0, 60),
+    "second": _Part("second", "ss?|sec", 0, 61),
+    "day of year": _Part("doy|dayyear|yday|jday|julian|julianday|day", "", 1, 366),
+    "half hour": _Part(".*period|interval|slot|halfhour", "", 0, 50, 46),
+    "quarter hour": _Part(".*period|interval|slot|quarterhour", "", 0, 100, 92),
+    "hhmm": _Part("hhmm|hrmn|hrmin|hourminute|time|hour|hr", "", 0, 2400, 100),
+    "hhmmss": _Part("hhmmss|time", "", 0, 240_000, 2401),
+    "quarter": _Part("quarter|qtr", "", 1, 4),
+    "week": _Part("week|wk|weekyear", "", 1, 53),
 }
 _IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
+_WORDED = (*_IN_ORDER, "quarter", "week")  # parts that may come as text
 _END_WORDS = {"to", "end", "until", "stop", "bis"}
 _FILLERS = {"from", "start", "begin", "beginning", "local", "utc", "gmt", "lst", "of", "the", "no", "number", "name"}
 _ZONE_NAME = re.compile(r"tz(_cd)?|(time.?)?zone|(.*\W)?utc.?offset\W?", re.I)
 _TIME_NAME = re.compile(
-    r"(t|time|timestamp|ts|ds|date|datetime|epoch|unix|year|day|week|elapsed|seconds|step)"
+    r"(t|time|timestamp|ts|ds|date|datetime|epoch|unix|(decimal.?)?year|day|week|elapsed|seconds|step)"
     r"( ?\(\w+\)| ?\[\w+\]|[ _](m?s|sec|idx|index|step|stamp)|(?<=time)step)?",
     re.I,
 )
@@ -64,8 +78,8 @@ def find_time_columns(
     zones = zones or [name for name, part in able.items() if part == "zone" and "(UTC" not in str(name)]
     if zones and TimeColumns(parts).is_dated:
         parts["zone"] = zones[0]
-    others = [name for name in able if name not in parts.values() and able[name] != "hhmm"]
-    return TimeColumns(parts, tuple(others) if TimeColumns(parts).is_dated else (), options.date_format)
+    others = {name: part for name, part in able.items() if name not in parts.values()}
+    return TimeColumns(parts, others if TimeColumns(parts).is_dated else {}, options.date_format)
 
 
 def is_time_name(name: Hashable) -> bool:
@@ -108,8 +122,9 @@ def _words(name: Hashable) -> list[str]:
 
 def _named_part(frame: pd.DataFrame, name: Hashable, follows: str | None) -> str | None:
     core = "".join(word for word in _words(name) if word not in _FILLERS and word not in _END_WORDS)
-    for part, (names, short_names, _, _) in _PARTS.items() if core.isalpha() else ():
-        is_named = re.fullmatch(names, core) or (part in (follows, "year") and re.fullmatch(short_names, core))
+    for part, known in _PARTS.items() if core.isalpha() else ():
+        is_short = part in (follows, "year") and re.fullmatch(known.short_names, core)
+        is_named = is_short or re.fullmatch(known.names, core)
         if is_named and _fits(frame[name], part, least=1000 if core == "y" else None):
             return part
     return None
@@ -125,22 +140,29 @@ def _unnamed_part(column: pd.Series, follows: str | None) -> str | None:
 
 
 def _fits(column: pd.Series, part: str, least: float | None = None) -> bool:
-    _, _, low, high = _PARTS[part]
+    known = _PARTS[part]
     if not is_number(column):
         spelling = {"month": rf"{MONTH}|M?\d\d?", "quarter": r"Q?[1-4]", "week": r"W?\d\d?"}.get(part, r"\d{1,4}")
-        return column.dtype.kind == "O" and _is_mostly(column, re.compile(f"({spelling})$", re.I).match)
-    if not (least or low) <= column.min() <= column.max() <= high:
+        return (
+            column.dtype.kind == "O"
+            and part in _WORDED
+            and _is_mostly(column, re.compile(f"({spelling})$", re.I).match)
+        )
+    if not (least or known.low) <= column.min() or not known.reach <= column.max() <= known.high:
         return False
-    if part == "hhmm":
-        return bool(column.max() >= 100 and (column.dropna() % 100).isin(range(60)).all())
+    if part == "hh.mm":  # and not hours with decimals
+        minutes = (column.dropna() * 100).round() % 100
+        return bool((minutes < 60).all() and (minutes == 30).any())
+    if part.startswith("hhmm"):
+        return bool((column.dropna() % 100).isin(range(60)).all() and (column // 100 % 100).max() < 60)
     return part in ("hour", "minute", "second", "day of year") or is_whole(column)
 
 
-def _is_mostly(column: pd.Series, test: object) -> bool:
+def _is_mostly(column: pd.Series, test: Callable[[str], Any]) -> bool:
     present = column.head(_HEAD).dropna()
     present = present if len(present) else column.dropna().head(_HEAD)
     words = [word for word in sample_of(as_words(present)) if not is_missing(word)]
-    return sum(bool(test(word)) for word in words) > len(words) / 2  # type: ignore[operator]
+    return sum(bool(test(word)) for word in words) > len(words) / 2
 
 
 def _whole_part(column: pd.Series, *, is_asked: bool = False) -> str | None:
@@ -159,14 +181,17 @@ def _whole_part(column: pd.Series, *, is_asked: bool = False) -> str | None:
             return "date"
         if _ZONE_NAME.fullmatch(name) and _is_mostly(column, re.compile(f"({ZONE})$").match):
             return "zone"
-        if _is_mostly(column, re.compile(rf"{MONTH}$", re.I).match):
+        if _is_mostly(column, re.compile(rf"({MONTH}|M[01]\d)$", re.I).match) and column.nunique() > 3:
             return "month"
+        if _is_mostly(column, re.compile(r"Q[1-4]$").match):
+            return "quarter"
         if not (is_asked or is_time_name(name)):
             return None
         numbers = pd.to_numeric(column.head(_HEAD), errors="coerce")
         if numbers.notna().mean() > 0.5:
             return _whole_part(numbers.astype(float), is_asked=is_asked) or ("number" if is_asked else None)
-        return "date" if is_asked or (_SURE_NAME.match(name) and _is_mostly(column, re.compile(r"\d").search)) else None
+        is_sure = _SURE_NAME.match(name) or (name.lower() == "time" and column.head(_HEAD).nunique() > 24)
+        return "date" if is_asked or (is_sure and _is_mostly(column, re.compile(r"\d").search)) else None
     is_hinted = is_asked or name == "column 1" or HINTS_AT_TIME.search(name) or re.match(r"yyyy|ds$", name, re.I)
     low = column.head(_HEAD).min()
     if not low >= (10_000 if is_hinted else 19_000_101):
@@ -251,17 +276,21 @@ def _found_time_of_day(frame: pd.DataFrame, able: dict[Hashable, str], day: dict
         return {"clock": first["clock"]}
     if not days.duplicated().any():
         return {}
-    if "hour" in first:
-        return {part: first[part] for part in ("hour", "minute", "second") if part in first}
-    return {part: first[part] for part in ("hhmm",) if part in first}
+    largest = next((part for part in TIMES_OF_DAY if part in first and part not in ("minute", "second")), None)
+    chosen = ["hour", "minute", "second"] if largest == "hour" else [largest]
+    return {part: first[part] for part in chosen if part in first}
 
 
 def _found_axis(frame: pd.DataFrame, able: dict[Hashable, str]) -> dict[str, Hashable]:
     """With no days: a clock, or a number that is named and behaves like time."""
+    clock = {part: name for name, part in able.items() if part in ("hour", "minute", "second")}
+    if {"hour", "minute"} <= clock.keys() and not frame.duplicated(list(clock.values())).any():
+        return clock
     for name in frame.columns if frame.shape[1] > 1 else ():
         if able.get(name) == "clock" and (is_time_name(name) or HINTS_AT_TIME.search(str(name)) or name == "column 1"):
             return {"clock": name}
-        if not (is_time_name(name) or name == "column 1") or not is_number(frame[name]) or frame[name].isna().all():
+        is_named = is_time_name(name) or name == "column 1" or able.get(name) == "year"
+        if not is_named or not is_number(frame[name]) or frame[name].isna().all():
             continue
         # "t" may as well be a temperature, so a column with a vague name must also behave like time.
         if name == "column 1":

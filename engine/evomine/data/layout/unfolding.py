@@ -69,7 +69,7 @@ def unfolded(
     long = labels[[*ids, *fold.rows.columns]].iloc[rows].reset_index(drop=True)
     long[_PART] = np.tile(fold.values, len(frame))
     long["value"] = frame[fold.columns].to_numpy(float).ravel()
-    return long, replace(fold.rows, parts={**fold.rows.parts, fold.part: _PART}, others=())
+    return long, replace(fold.rows, parts={**fold.rows.parts, fold.part: _PART}, others={})
 
 
 def _neighbours_are_alike(values: np.ndarray) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from jaxtyping import Float64
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells.spelling import DAY_WITH_NO_YEAR, STAMP, YEAR_LAST, ZONE, Words
+from evomine.data.cells.spelling import DAY_WITH_NO_YEAR, MONTH, STAMP, YEAR_LAST, ZONE, Words
 from evomine.data.formats.contents import without_drift
 from evomine.data.typed.zones import Offsets, at_offsets, offsets_of
 
@@ -21,6 +22,7 @@ SERIAL = "excel"  # the date format that means days counted as a spreadsheet cou
 NO_YEARS = range(1700, 1705)
 _CENTURY_TURNS = 2040
 _NUMERIC_DAY = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)(?:[-/.] ?(\d{4}|\d\d)?)?")
+_MONTH_AND_NUMBER = re.compile(rf"({MONTH})[- ](\d\d)|(\d\d?)-({MONTH})", re.I)
 _NUMERIC_FORMAT = re.compile(r"%([dmy])\W%([dm])(?:\W%[Yyd])?")
 # Spellings that pandas does not know, and the ISO date of each.
 _RESPELLINGS: dict[str, Callable[..., str]] = {
@@ -36,7 +38,7 @@ _RESPELLINGS: dict[str, Callable[..., str]] = {
 }
 # Each gives a clock its colons.
 _CLOCK_RESPELLINGS = {
-    r"^[T,\s:_]+": "",
+    r"^[T,\s:_]+(at )?": "",
     r" ?(to|-|–) ?\d.*": "",
     r"^(\d\d?)\.?(\d\d)\.?(\d\d)\b": r"\1:\2:\3",
     r"^(\d\d?)[.h]?(\d\d)$": r"\1:\2",
@@ -164,6 +166,7 @@ def _by_parts(words: pa.Array, date_format: str | None, column: str) -> tuple[pd
 
 def _parse_days(days: list[str], date_format: str | None, column: str) -> tuple[pd.DatetimeIndex, str | None]:
     """The order of day and month is settled once for the column: pandas would settle it afresh for each word."""
+    days = _with_years_in_full(days)
     numeric = {day: _NUMERIC_DAY.fullmatch(day) for day in days}
     found = [match for match in numeric.values() if match]
     if found and not _NUMERIC_FORMAT.match(date_format or ""):
@@ -198,6 +201,19 @@ def _parse_days(days: list[str], date_format: str | None, column: str) -> tuple[
     return dates, date_format if found else None
 
 
+def _with_years_in_full(days: list[str]) -> list[str]:
+    """Jan-10 is a month of 2010 if the months move on while the numbers stay, and otherwise a day of January."""
+    parts = [_MONTH_AND_NUMBER.fullmatch(day) for day in days if day]
+    if len(parts) < 3 or not all(parts):
+        return days
+    months = [(part[1] or part[4]).lower() for part in parts if part]
+    years = [int(part[2] or part[3]) for part in parts if part]
+    if sum(map(ne, months, months[1:])) <= sum(map(ne, years, years[1:])):
+        return days
+    in_full = iter(f"{month} {(year + 60) % 100 + 1940}" for month, year in zip(months, years, strict=True))
+    return [day and next(in_full) for day in days]
+
+
 def _day_format(days: list[re.Match[str]], iso: list[str], column: str) -> str:
     mark = days[0][2]
     year = {0: "", 2: f"{mark}%y", 4: f"{mark}%Y"}[len(days[0][4] or "")]
@@ -211,13 +227,21 @@ def _day_format(days: list[re.Match[str]], iso: list[str], column: str) -> str:
             f"{shows_month_first[0]!r}"
         )
     unsure = [day[0] for day in days if int(day[1]) != int(day[3])]
+    firsts, seconds, lasts = ({int(day[place] or 0) for day in days} for place in (1, 3, 4))
+    # The first of each month or quarter, year after year, is not the first days of each January.
+    if (
+        not shows_day_first + shows_month_first
+        and len(lasts) > 1
+        and {1} in (firsts, seconds)
+        and 10 in firsts | seconds
+    ):
+        return day_first if firsts == {1} else month_first
     if unsure and not (shows_day_first or shows_month_first):
         raise InputError(
             f"every date in column {column!r}, such as {unsure[0]!r}, reads both day-first and month-first; "
             f"pass --date-format {day_first} or --date-format {month_first}"
         )
-    lasts = {int(day[4] or 0) for day in days}
-    if not shows_month_first and len(lasts) > len({day[1] for day in days}) and 0 < min(lasts) <= max(lasts) <= 31:
+    if not shows_month_first and len(lasts) > len(firsts) and 0 < min(lasts) <= max(lasts) <= 31:
         raise InputError(
             f"the dates in column {column!r}, such as {days[0][0]!r}, may start or end with the year; "
             f"pass --date-format %y{mark}%m{mark}%d or --date-format {day_first}"

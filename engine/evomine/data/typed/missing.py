@@ -13,15 +13,17 @@ from evomine.data.options import Decisions, Reading, numbers_among
 Values = Float64[np.ndarray, " rows"]
 Owners = Callable[[], Int[np.ndarray, " rows"]]  # each value's series, which is seldom needed
 
-_CODES = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
-_FAR = 5  # ranges of the other values
+_NINES = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
+_CODES = np.concatenate([_NINES, -_NINES, [-99, -99.9, -99.99, -32767, -32768, np.inf, -np.inf]])
+_FAR = 1.5  # ranges of the other values
+_VERY_FAR = 5
 _MENU = 10  # so few whole numbers are a list of choices, which may hold any other
 _MONEY = re.compile(r"price|cost|fee|amount|charge|salary|pay|revenue|sales|preis|prix|usd|eur\b|gbp|[$€£¥]", re.I)
 
 
 def may_be_code(values: np.ndarray, reading: Reading) -> Bool[np.ndarray, " rows"]:
-    large = (values >= _CODES[0]) | (values <= -_CODES[0])
-    suspect = np.isin(np.abs(values), _CODES) | np.isinf(values) if large.any() else large
+    large = (values >= 999) | (values <= -99)
+    suspect = np.isin(values, _CODES) if large.any() else large
     named = numbers_among(reading.na_words)
     return suspect | np.isin(values, named) if named else suspect
 
@@ -36,7 +38,7 @@ def without_codes(values: Values, name: str, owners: Owners | None, reading: Rea
     if len(rows):
         series = np.zeros(len(values), int) if owners is None else owners()
         is_far, is_code = _judged(values[rows], series[rows], pd.Series(values[~suspect], series[~suspect]).dropna())
-        is_code &= (values[rows] < 0) | (not _MONEY.search(name))
+        is_code &= (is_far & (values[rows] <= -9999)) | (not _MONEY.search(name))  # any sum may be paid or refunded
         coded[rows[is_code]] = True
         for code in np.unique(values[rows[is_far & ~is_code]]):
             notify(f"{code:.10g} is far from the rest of {name!r}, but is kept; if it means missing, --na {code:.10g}")
@@ -62,9 +64,12 @@ def _judged(codes: Values, series: np.ndarray, rest: pd.Series) -> tuple[np.ndar
     grouped = rest.groupby(level=0)
     low = grouped.min().reindex(series).to_numpy()
     high = grouped.max().reindex(series).to_numpy()
+    # An outlier may hit a code by chance, but not again and again.
+    recurs = pd.Series(codes).groupby([series, codes]).transform("size").to_numpy() >= 3
     with np.errstate(over="ignore"):
-        is_far = (codes > high + _FAR * (high - low)) | (codes < low - _FAR * (high - low))
-    is_code = (codes < 0) & (is_far | ~(low < 0))
+        reach = np.where(recurs | (codes < 0), _FAR, _VERY_FAR) * (high - low)
+        is_far = (codes > high + reach) | (codes < low - reach)
+    is_code = (codes < 0) & (is_far | np.isnan(low) | ((low >= 0) & (codes <= -999)))
     if (is_far & ~is_code).any():
         # A price such as 999 has others like it, such as 49 or 9.99.
         ends_in_nine = (rest % 10 == 9) | ((100 * rest).round() % 100).isin([95, 99])

@@ -1,6 +1,7 @@
 """Reads a column of cells as numbers, dates or text."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evomine.base.errors import InputError, notify
-from evomine.data.cells.spelling import BOUNDS, DATE, FLAGS, MISSING_LABELS, MISSING_WORDS, NUMBER, Words
+from evomine.data.cells.spelling import BOUNDS, DATE, FLAGS, MISSING_LABELS, MISSING_WORDS, NUMBER, UNIT, Words
 from evomine.data.formats.tagged import PLAIN_NUMBER
-from evomine.data.options import Decisions, Reading
+from evomine.data.options import Decisions, Reading, listed
 from evomine.data.typed.dates import SERIAL, Dates, distinct_words, iso_dates, parse_dates
 from evomine.data.typed.numbers import mixes_units, parse_numbers, shown_mark, unadorned_numbers
 
@@ -27,6 +28,8 @@ EXACT_LIMIT = 2**53  # a float keeps every digit of a smaller whole number
 STRAY_SHARE = 0.05  # of a column of numbers or dates may be stray words, which become missing
 _CODE_NAME = re.compile(r"(.*[\W_])?(id|no|key|zip|site|station|label|class)|.*code|.*[a-z](?-i:Id|ID)", re.I)
 _VERSION = re.compile(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d")
+_WITH_UNIT = re.compile(r"-?\d[\d.,]*(?: |(?=°))(\D\S*)")
+_MOST_ADVISED = 5
 _SAMPLE = 48
 _SAMPLED_COLUMNS = 40
 
@@ -55,6 +58,11 @@ class WordReader:
             return self._dates(name, words)
         if sum(bool(NUMBER.fullmatch(word)) for word in sample) >= len(sample) / 2:
             return self._numbers(name, words, sample)
+        units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, sample)}
+        unit = units.pop() if len(units) == 1 else None
+        if unit and UNIT.fullmatch(unit) and not _CODE_NAME.fullmatch(name):
+            words = pc.replace_substring_regex(pc.utf8_normalize(words, "NFKC"), rf" ?{re.escape(unit)}$", "")
+            return self._numbers(name, words, self._present_sample(words))
         return self.text(words)
 
     def read_if_clean(self, name: str, words: Words) -> Column | None:
@@ -128,7 +136,9 @@ class WordReader:
                 return self.text(words)
             stray = self._too_stray(distinct, np.isnan(parsed), np.bincount(codes), len(words))
             if stray:
-                notify(f"column {name!r} is read as text because of {stray!r}; if that means missing, --na {stray!r}")
+                advice = " ".join(f"--na {shlex.quote(word)}" for word in stray)
+                advice = f"; if that means missing, pass {advice}" if len(stray) <= _MOST_ADVISED else ""
+                notify(f"column {name!r} is read as text because of {listed(stray, _MOST_ADVISED)}{advice}")
                 return self.text(words)
             marked = [word for word in adorned if word[0] in BOUNDS or word[-1] in FLAGS]
             if marked:
@@ -165,16 +175,16 @@ class WordReader:
             return self.reading.decimal == "."
         return self._table_marks == {"."} or (not self._table_marks and self.delimiter != ";")
 
-    def _too_stray(self, distinct: list[str], unread: np.ndarray, counts: np.ndarray, rows: int) -> str | None:
-        """The commonest stray word, if there are too many. Otherwise all that is unread is counted as missing."""
+    def _too_stray(self, distinct: list[str], unread: np.ndarray, counts: np.ndarray, rows: int) -> list[str]:
+        """The stray words, if there are too many. Otherwise all that is unread is counted as missing."""
         stray = unread & np.array([word.lower() not in self.absent for word in distinct], bool)
         present = rows - counts[unread & ~stray].sum()
         is_kept = any(distinct[place] in self.reading.kept_words for place in np.flatnonzero(stray))
         if is_kept or counts[stray].sum() > max(1, STRAY_SHARE * present) or 0 < counts[stray].sum() == present:
-            return distinct[(counts * stray).argmax()]
+            return [distinct[place] for place in np.flatnonzero(stray)]
         for place in np.flatnonzero(unread):
             self.decisions.missing[repr(distinct[place][:40]) if distinct[place] else "blank"] += int(counts[place])
-        return None
+        return []
 
 
 def trimmed(words: Words) -> Words:
