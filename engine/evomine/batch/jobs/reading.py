@@ -24,7 +24,7 @@ from evomine.data.layout.ids import Groups
 from evomine.data.layout.time_axis import TimeColumns, Times
 from evomine.data.options import SeriesOptions, among, as_list
 from evomine.data.series import NO_VALUES, announced_columns, many_series
-from evomine.data.typed.missing import may_be_code
+from evomine.data.typed.missing import suspect_rows
 from evomine.data.typed.table import is_date, is_number
 from evomine.trends.table import for_max_error
 
@@ -157,7 +157,7 @@ def _unusual(slab: Slab, options: SeriesOptions) -> Bool[np.ndarray, " ids"]:
         if is_date(column) and column.hasnans:
             rows.append(np.flatnonzero(column.isna()))
         elif is_number(column):
-            rows.append(np.flatnonzero(may_be_code(column.to_numpy(float, na_value=np.nan), options)))
+            rows.append(suspect_rows(column.to_numpy(float, na_value=np.nan), options))
     unusual = np.zeros(len(slab.sizes), bool)
     unusual[slab.sizes.cumsum().searchsorted(np.concatenate([np.zeros(0, int), *rows]), "right")] = True
     return unusual

@@ -85,9 +85,10 @@ class ManySeries:
         """Of parts that are of one `kind`."""
         if len(parts) == 1:
             return parts[0]
-        merged: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in (*_OF_SERIES, *_OF_SAMPLES)
-        }
+        names = (*_OF_SERIES, "values", "first_row")
+        merged: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        is_averaged = any(part.last_row is not part.first_row for part in parts)
+        merged["last_row"] = np.concatenate([part.last_row for part in parts]) if is_averaged else merged["first_row"]
         states = {
             name: State(state.words, np.hstack([part.states[name].shares for part in parts]))
             for name, state in parts[0].states.items()

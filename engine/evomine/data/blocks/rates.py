@@ -8,11 +8,14 @@ from jaxtyping import Bool, Float64
 from evomine.base.blocks import ranges
 from evomine.data.blocks.many_series import ManySeries
 from evomine.data.blocks.working_days import DAY
+from evomine.data.formats.contents import positions_within
 
 _FEWEST_SAMPLES = 30
 _LONGEST_STEP = 35 * DAY  # what only grows from year to year is more likely a level, such as a population
 _MOST_RESETS = 0.05  # of the steps
 _RESET_TO = 0.2  # of the reading before, at most
+_UNEVEN = 0.2  # the least standard deviation of a rate, over its mean
+_CROSSINGS = 3
 _LAG = 5  # steps, over which a total's changes add up, whereas those of noise around a line cancel
 
 
@@ -40,36 +43,36 @@ def with_rates(series: ManySeries, transform: str) -> ManySeries:
 
 def _are_totals(series: ManySeries) -> Bool[np.ndarray, " series"]:
     """A total never falls, except back to about zero, and its rate goes up and down."""
-    falls = np.append(False, series.values[1:] < series.values[:-1])
-    falls[series.starts] = False
-    may_be = np.add.reduceat(falls, series.starts, dtype=int) <= _MOST_RESETS * series.sizes
-    may_be &= (series.sizes >= _FEWEST_SAMPLES) & (series.lowest >= 0) & (series.highest < 1e100)
+    # Its first few samples rule out nearly every other series.
+    heads = series.values[series.starts[:, None] + np.minimum(np.arange(_FEWEST_SAMPLES), series.sizes[:, None] - 1)]
+    may_be = (series.sizes >= _FEWEST_SAMPLES) & (series.lowest >= 0) & (series.highest < 1e100)
+    may_be &= ~((heads[:, 1:] < heads[:, :-1]) & (heads[:, 1:] > _RESET_TO * heads[:, :-1])).any(axis=1)
     if not may_be.any() or series.unit.lower() == "year":
         return np.zeros(len(series), bool)
     members = np.flatnonzero(may_be)
     sizes = series.sizes[members] - 1
     starts = sizes.cumsum() - sizes
     samples = ranges(series.starts[members] + 1, sizes)
-    values = series.values[samples]
-    rises = values - series.values[samples - 1]
+    within = positions_within(sizes)
+    before = series.values[samples - 1]
+    changes = series.values[samples] - before
 
-    def mean(numbers: np.ndarray) -> Float64[np.ndarray, " members"]:
-        return np.add.reduceat(numbers, starts, dtype=float) / sizes
+    def total(numbers: np.ndarray) -> Float64[np.ndarray, " members"]:
+        return np.add.reduceat(numbers, starts, dtype=float)
 
-    only_resets = mean((rises < 0) & (values > _RESET_TO * (values - rises))) == 0
-    rate = mean(np.maximum(rises, 0)) / mean(rises >= 0)
-    rises = np.where(rises < 0, 0, rises - rate.repeat(sizes))
-    within = np.arange(len(rises)) - starts.repeat(sizes)
-    sums = sum(np.roll(rises, lag) * (within >= lag) for lag in range(_LAG))
-    extent = np.maximum.reduceat(rises, starts) - np.minimum.reduceat(rises, starts)
-    is_uneven = (mean(rises**2) > (0.2 * rate) ** 2) & (mean(np.square(sums)) > 2 * mean(rises**2))
-    turns = mean(np.abs(rises - np.roll(rises, 1)) * (within > 0)) * sizes > 5 * extent
-    rises_often = mean(values > series.values[samples - 1]) * sizes >= np.maximum(
-        _FEWEST_SAMPLES / 2, 4 * mean(falls[samples]) * sizes
-    )
-    is_quick = True
+    resets = total(changes < 0)
+    is_total = (total((changes < 0) & (before + changes > _RESET_TO * before)) == 0) & (resets <= _MOST_RESETS * sizes)
+    is_total &= total(changes > 0) >= np.maximum(_FEWEST_SAMPLES / 2, 4 * resets)
+    rate = total(np.maximum(changes, 0)) / np.maximum(sizes - resets, 1)
+    departures = np.where(changes < 0, 0, changes - rate.repeat(sizes))
+    # A straight line has an even rate, and noise around one cancels.
+    sums = np.sum([np.roll(departures, lag) * (within >= lag) for lag in range(_LAG)], axis=0)
+    is_total &= (total(departures**2) > sizes * (_UNEVEN * rate) ** 2) & (total(sums**2) > 2 * total(departures**2))
+    # The rate of a smooth curve crosses its range only once or twice.
+    extent = np.maximum.reduceat(departures, starts) - np.minimum.reduceat(departures, starts)
+    is_total &= total(np.abs(departures - np.roll(departures, 1)) * (within > 0)) > _CROSSINGS * extent
     if series.moments.dtype.kind == "M":
         spans = series.moments[samples[starts + sizes - 1]] - series.moments[series.starts[members]]
-        is_quick = spans / np.timedelta64(1, "s") <= _LONGEST_STEP * sizes
-    may_be[members] = only_resets & is_uneven & turns & rises_often & is_quick
+        is_total &= spans / np.timedelta64(1, "s") <= _LONGEST_STEP * sizes
+    may_be[members] = is_total
     return may_be

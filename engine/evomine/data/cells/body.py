@@ -5,6 +5,7 @@ from itertools import pairwise
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool
@@ -53,13 +54,17 @@ def named_columns(columns: list[Words], dialect: Dialect, *, ragged: bool) -> di
     named: dict[str, Words] = {}
     for number, (name, column) in enumerate(zip(names, columns, strict=False), 1):
         if name or not _is_empty(column):
-            name = usgs.description(name, dialect.comments) or " ".join(normalize("NFC", name).split())
+            name = usgs.description(name, dialect.comments) or _tidy_name(name)
             name = name or f"column {number}"
             copies = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 2))
             named[next(copy for copy in copies if copy not in named)] = column
     if not named:
         raise InputError("the file holds no data")
     return usgs.with_zones_joined(named)
+
+
+def _tidy_name(name: str) -> str:
+    return " ".join(normalize("NFC", name).split())
 
 
 def _trimmed(column: Words) -> Words:
@@ -201,10 +206,13 @@ def _check_long_rows(columns: list[Words], width: int, lines: np.ndarray, delimi
 def _items_as_columns(columns: list[Words]) -> dict[str, Words]:
     """A column for each item of the baskets, true where a row holds it."""
     cells = np.array([_trimmed(column).to_numpy(zero_copy_only=False) for column in columns]).T
+    cells = cells[cells[:, 0] != "```"]
     rows, places = np.nonzero(cells != "")
-    items, numbers = np.unique(cells[rows, places], return_inverse=True)
+    numbers, written = pd.factorize(cells[rows, places])
+    items, same = np.unique(list(map(_tidy_name, written)), return_inverse=True)
+    numbers = same[numbers]
     check_cells(len(cells), len(items))
     holds = np.zeros((len(items), len(cells)), bool)
     holds[numbers, rows] = True
     notify(f"each line is read as a basket, which gives a true or false column for each of {len(items):,} items")
-    return dict(zip(items, map(pa.array, holds), strict=True))
+    return dict(zip(items.tolist(), map(pa.array, holds), strict=True))

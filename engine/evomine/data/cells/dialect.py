@@ -15,6 +15,8 @@ SPACES = " "
 NO_DELIMITER = "\x1f"
 _TOP_CHARACTERS = 60_000
 _FEWEST_ROWS = 12
+_SETTLED_ROWS = 40  # after so many lines of data in a row, more would tell nothing new
+_OPENS_WITH_A_VALUE = re.compile(r'\s*"?-?\d')
 _HASHED_DATA = re.compile(r"#([,;\t]\w|N/A|DIV/0|VALUE|REF|NUM)")  # a header such as "#,name", or a spreadsheet's error
 
 
@@ -51,21 +53,23 @@ def _top(text: str, header_line: int) -> tuple[list[str], list[str]]:
     """The first lines, with comments blanked; and the opening comments."""
     lines: list[str] = []
     comments = []
-    count = size = 0
+    count = size = settled = 0
     for number, line in enumerate(lines_of(text), 1):
         is_opening_comment = not size and line.startswith("#") and not _HASHED_DATA.match(line)
         if number == header_line:
             line = line.removeprefix("#") if is_opening_comment else line
-            count = size = 0
+            count = size = settled = 0
         elif is_opening_comment or line.startswith(("# ", "```", "sep=")):
             comments += [line] * is_opening_comment
             line = ""
         lines.append(line if line.strip() else "")
         count += bool(lines[-1])
         size += len(lines[-1])
+        settled = settled + 1 if _OPENS_WITH_A_VALUE.match(line) else 0
         # In a very wide table a few rows are enough, as long as they outnumber any short titles.
         titles = sum(0 < len(above) < len(line) / 20 for above in lines) if size > _TOP_CHARACTERS else TOP_ROWS
-        if number > header_line + 1 and count >= min(TOP_ROWS, _FEWEST_ROWS + 2 * titles):
+        is_enough = count >= min(TOP_ROWS, _FEWEST_ROWS + 2 * titles) or settled >= max(_SETTLED_ROWS, 0.9 * count)
+        if number > header_line + 1 and is_enough:
             break
     return lines, comments
 
@@ -110,7 +114,7 @@ def _find_delimiter(lines: list[str]) -> str:
     fits = {mark: counts.count(_usual_width(counts)) for mark, counts in widths.items() if _usual_width(counts) > 1}
     if fits:
         best = max(fits, key=fits.__getitem__)
-        if best != "," or are_baskets([row.cells for row in _split(present, ",")]):
+        if best != "," or (fits[best] < len(present) and are_baskets([row.cells for row in _split(present, ",")])):
             return best
         is_prose = (
             fits[","] < 0.6 * len(present)

@@ -128,8 +128,8 @@ class _Top:
     def header_over_text(self) -> tuple[int | None, int]:
         if are_baskets([row.cells for row in self.rows[1:]]):
             words = {cell for row in self.rows[1:] for cell in row.cells if cell}
-            is_header = words.isdisjoint(self.rows[0].cells) and self.rows[0].filled >= max(r.filled for r in self.rows)
-            return (0 if is_header else None), 0
+            is_names = self.rows[0].filled >= max(row.filled for row in self.rows) or self._stands_apart(0)
+            return (0 if is_names and words.isdisjoint(self.rows[0].cells) else None), 0
         wide = [row for row in range(len(self.rows)) if self.rows[row].filled >= self.filled]
         first = next((row for row in wide[:_SMALL_TABLE] if not self._is_title(row)), wide[0])
         return (None if all(self._recurs(first, column) for column in self.columns) else first), first

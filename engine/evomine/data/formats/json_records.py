@@ -10,12 +10,14 @@ from evomine.base.errors import InputError
 from evomine.data.formats.contents import Records
 from evomine.data.formats.files import check_cells
 
-_OPENING = re.compile(r'\s*(\[\s*([\[{]|[-\d][-+\d.,eE\snul]*+(\]\s*)?\Z)|\{\s*["}])')
+_BETWEEN = re.compile(r"(?:[\s\x1a]|(?://|```).*+)*+")  # comments, and the fence of a pasted example
+_OPENING = re.compile(r'(\[\s*([\[{]|[-\d][-+\d.,eE\snul]*+(\]\s*)?\Z)|\{\s*["}])')
 _FLOAT_DIGITS = 15
 
 
 def is_json(text: str) -> bool:
-    return bool(_OPENING.match(text, 0, 1024))
+    start = _next_value(text, 0)
+    return bool(_OPENING.match(text, start, start + 1024))
 
 
 def read_json(text: str) -> Records:
@@ -41,17 +43,21 @@ def _values(text: str) -> list[Any]:
     """Each JSON value of the text, whether they are one to a line or not."""
     # pandas would turn a long id into a float wherever another record lacks it.
     decoder = json.JSONDecoder(parse_int=lambda digits: digits if len(digits) > _FLOAT_DIGITS else int(digits))
-    start = re.compile(r"[^\s\x1a]")
     values = []
-    found = start.search(text)
+    start = _next_value(text, 0)
     try:
-        while found:
-            value, end = decoder.raw_decode(text, found.start())
+        while start < len(text):
+            value, end = decoder.raw_decode(text, start)
             values.append(value)
-            found = start.search(text, end)
+            start = _next_value(text, end)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"the file cannot be read as JSON: {error}") from None
     return values
+
+
+def _next_value(text: str, start: int) -> int:
+    gap = _BETWEEN.match(text, start)
+    return gap.end() if gap else start
 
 
 def _is_table(value: Any) -> bool:

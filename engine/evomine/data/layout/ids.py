@@ -23,6 +23,7 @@ _HINTS_AT_ID = re.compile(
 )
 _FEWEST_SAMPLES = 3
 _REGULAR = 0.6  # the share of steps that are the usual one, in a series that is sampled by the clock
+_ENOUGH_ROWS = 20_000  # to judge a column whose values take turns
 _DAY = 86400
 
 Codes = Int[np.ndarray, " rows"]
@@ -42,8 +43,10 @@ def find_ids(frame: pd.DataFrame, times: pd.Index | None, measurements: Sequence
         times: Each row's, if there are any.
         measurements: Columns that are known to be no ids.
     """
+    if frame.shape[1] < 2:
+        return []
     numeric = number_columns(frame)
-    labels = [name for name in frame.columns if name not in measurements and frame.shape[1] > 1]
+    labels = [name for name in frame.columns if name not in measurements]
     labels = [name for name in labels if name not in numeric or (numeric != [name] and is_whole(frame[name]))]
     found = [name for name in labels if _is_named_as_id(frame[name], times is not None)][:1]
     if times is None or len(found) == len(labels) or times.isna().all():
@@ -53,12 +56,12 @@ def find_ids(frame: pd.DataFrame, times: pd.Index | None, measurements: Sequence
         times = times.dropna()
     if not times.is_unique:
         found = _accounting_for_repeats(frame[labels], times, numeric, found)
+    longest = _longest_series(frame, found) if len(found) < len(labels) else np.empty(0, int)
     for name in (name for name in labels if name not in found):
-        # Within the longest series so far.
-        keys = codes_of(frame, found)
-        rows = np.flatnonzero(keys == np.bincount(keys).argmax()) if found else slice(None)
-        if _parts_unshared_times(frame.iloc[rows], name, times[rows]):
+        rows = longest if _is_stacked(_codes(frame[name].iloc[longest[:_ENOUGH_ROWS]])) else longest[:_ENOUGH_ROWS]
+        if _parts_unshared_times(frame, name, times, rows):
             found = [*found, name]
+            longest = _longest_series(frame, found)
     return found
 
 
@@ -117,6 +120,11 @@ def _spelled(column: pd.Series) -> Shaped[np.ndarray, " rows"]:
     return words
 
 
+def _longest_series(frame: pd.DataFrame, ids: list[Hashable]) -> Int[np.ndarray, " rows"]:
+    codes = codes_of(frame, ids)
+    return np.flatnonzero(codes == np.bincount(codes).argmax())
+
+
 def _is_named_as_id(column: pd.Series, has_times: bool) -> bool:
     """Numbers under a name such as "meter" may be its readings, so where there are times, those decide."""
     name = _ID_NAME.fullmatch(str(column.name))
@@ -167,15 +175,15 @@ def _accounting_for_repeats(
     return [name for place, name in enumerate(found) if not is_implied(name, found[place + 1 :])]
 
 
-def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index) -> bool:
+def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index, rows: np.ndarray) -> bool:
     """Whether a column tells apart sources that each sample at their own times, and not the states of one source."""
     is_hinted = bool(_HINTS_AT_ID.fullmatch(str(name)))
-    codes = _codes(frame[name])
+    codes = _codes(frame[name].iloc[rows])
     is_stacked = _is_stacked(codes)
     may_be_reading = is_number(frame[name]) and not is_hinted and str(name).lower() != "sensor"
     if not 0 < codes.max() < len(codes) / _FEWEST_SAMPLES or (may_be_reading and not is_stacked):
         return False
-    moments = moments_of(times)
+    moments = moments_of(times[rows])
     is_dated = moments.dtype.kind == "M"
     clock = (moments - moments[0]) / np.timedelta64(1, "s") if is_dated else moments
     by_time = clock.argsort(kind="stable")
@@ -195,7 +203,7 @@ def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index) 
     keeps_own_pace = min(is_usual.mean() - shared + 1e-9, is_usual.groupby(owners).mean().mean() - _REGULAR) >= 0
     if keeps_own_pace or is_hinted or shared >= _REGULAR:
         return keeps_own_pace or is_hinted
-    values = frame[[other for other in number_columns(frame) if other != name][:8]].to_numpy(float)
+    values = frame[[other for other in number_columns(frame) if other != name][:8]].iloc[rows].to_numpy(float)
     jumps = (np.abs(np.diff(values[by_id], axis=0))[follows], np.abs(np.diff(values[by_time], axis=0)))
     within, across = (pd.DataFrame(jump).mean() for jump in jumps)
     return (is_stacked and not may_be_reading) or bool((within < across / 2).any())

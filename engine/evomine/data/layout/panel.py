@@ -21,7 +21,7 @@ from evomine.data.layout.unfolding import Fold, find_fold, unfolded
 from evomine.data.options import Decisions, Reading, SeriesOptions, as_list, listed
 from evomine.data.typed.dates import NO_YEARS
 from evomine.data.typed.numbers import shown_mark, unadorned_numbers
-from evomine.data.typed.table import Table, as_words, number_columns
+from evomine.data.typed.table import Table, as_words
 from evomine.data.typed.words import STRAY_SHARE, sample_of, trimmed
 
 
@@ -39,8 +39,7 @@ class Panel:
     @cached_property
     def measured(self) -> pd.DataFrame:
         """The columns that are neither ids nor parts of the time."""
-        used = [*self.ids, *self.axis.columns, *self.axis.others]
-        return self.frame.drop(columns=used, errors="ignore") if used else self.frame
+        return _without(self.frame, [*self.ids, *self.axis.columns, *self.axis.others])
 
     @cached_property
     def origins(self) -> Int[np.ndarray, " rows"]:
@@ -111,22 +110,19 @@ def with_time_columns(table: Table, options: SeriesOptions) -> tuple[Table, Time
     is_named = index.name is not None and (is_time_name(index.name) or index.name in as_list(options.time))
     if not (index.dtype.kind in "Mm" or index.nlevels > 1 or is_named or is_stamp(str(index[0]))):
         return table, find_time_columns(frame, options, has_header=table.has_header)
-    levels = index.to_frame(index=False)
-    levels.columns = [name or "index" + f" {n}" * bool(n) for n, name in enumerate(index.names)]
-    if (
-        index.nlevels == 1
-        and levels.columns[0] in frame.columns
-        and not frame[levels.columns[0]].array.equals(index.array)
-    ):
-        levels.columns = [f"{levels.columns[0]} (index)"]
-    first = levels.columns[0]
-    for name, level in levels.items():
-        levels[name] = level.dt.to_timestamp() if isinstance(level.dtype, pd.PeriodDtype) else level
-    levels = levels.drop(columns=list(frame.columns), errors="ignore")
-    frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
-    axis = find_time_columns(frame, options, has_header=table.has_header, index=first if index.nlevels == 1 else None)
-    if index.nlevels == 1 and first in levels and first not in axis.columns:
-        frame = frame.drop(columns=[first])
+    frame = frame.reset_index(drop=True)
+    names = [name or f"index {level or ''}".strip() for level, name in enumerate(index.names)]
+    for place, name in enumerate(names):
+        level = index.get_level_values(place)
+        level = level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level
+        if name in frame.columns and not pd.Index(frame[name]).equals(level):
+            names[place] = f"{name} (index)"
+        if names[place] not in frame.columns:
+            frame = pd.concat([pd.Series(level.array, name=names[place]), frame], axis=1)
+    preferred = names[0] if index.nlevels == 1 else None
+    axis = find_time_columns(frame, options, has_header=table.has_header, index=preferred)
+    if preferred is not None and preferred not in (*axis.columns, *table.frame.columns):
+        frame = frame.drop(columns=[preferred])
     return replace(table, frame=frame), axis
 
 
@@ -142,19 +138,20 @@ def in_columns(table: Table, axis: TimeColumns, options: SeriesOptions, not_ids:
     if times is not None and times.date_format is not None:
         axis = replace(axis, date_format=times.date_format)
         decisions.add(f"dates in {str(axis.parts['date'])!r}", times.date_format, "--date-format")
+    kinds = dict(zip(frame.columns, frame.dtypes, strict=True))
+    rest = [name for name in kinds if name not in (*axis.columns, *axis.others)]
     if ids is None:
-        rest = frame.drop(columns=[*axis.columns, *axis.others])
-        ids = find_ids(rest, None if times is None else times.index, [*asked, *not_ids])
+        ids = find_ids(_without(frame, [*axis.columns, *axis.others]), times and times.index, [*asked, *not_ids])
     frame = frame.copy(deep=False)
-    for name in set(ids) & table.digits.keys():
+    for name in table.digits.keys() & ids:
         frame[name] = trimmed(table.digits[name]).to_pandas().array
-    measured = frame.drop(columns=[*ids, *axis.columns, *axis.others])
-    has_numbers = bool(number_columns(measured))
-    for name, kind in measured.dtypes.items():
+    kinds = {name: kinds[name].kind for name in rest if name not in ids}
+    has_numbers = "f" in kinds.values()
+    for name, kind in kinds.items():
         is_needed = name in asked or not (asked or has_numbers)
-        if kind.kind == "m":
+        if kind == "m":
             frame[name] = frame[name].dt.total_seconds()
-        elif kind.kind == "O" and (ids or is_needed) and name not in as_list(options.text):
+        elif kind == "O" and (ids or is_needed) and name not in as_list(options.text):
             frame[name] = _numbers_among_text(frame, name, ids, options, is_needed=is_needed)
     decisions.add("time axis", listed(axis.columns) or "none, so the rows as they come", "--time")
     decisions.add("ids", listed(ids) or "none", "--id")
@@ -225,6 +222,14 @@ def _asked_ids(frame: pd.DataFrame, asked: Any) -> list[Hashable] | None:
         return None
     names = [] if as_list(asked) == ["none"] and "none" not in frame.columns else as_list(asked)
     return list(dict.fromkeys(find_column(frame, name) for name in names))
+
+
+def _without(frame: pd.DataFrame, names: list[Hashable]) -> pd.DataFrame:
+    """Unlike `drop`, this never copies the other columns."""
+    frame = frame.copy(deep=False)
+    for name in set(names).intersection(frame.columns):
+        del frame[name]
+    return frame
 
 
 def _has_any(table: Table, names: Any) -> bool:

@@ -103,7 +103,7 @@ def _able_parts(frame: pd.DataFrame, has_header: bool) -> dict[Hashable, str]:
     for place, (name, kind) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
         follows = _IN_ORDER[_IN_ORDER.index(before) + 1] if before in _IN_ORDER[:-1] else None
         if has_header:
-            before = _named_part(frame, name, follows)
+            before = None if kind.kind in "Mmb" else _named_part(frame, name, follows)
         else:  # a year, a month, a day, an hour and a minute may open the row
             before = _unnamed_part(frame[name], follows) if follows or place < 2 else None
         is_worth_a_look = not is_number(kind) or place < 4 or HINTS_AT_TIME.search(str(name))

@@ -13,7 +13,7 @@ from evomine.data.cells.spelling import CLOCK, MONTH
 from evomine.data.layout.columns import is_whole
 from evomine.data.layout.time_axis import TIMES_OF_DAY, WHOLE_DATES, TimeColumns, month_numbers
 from evomine.data.typed.dates import clock_seconds
-from evomine.data.typed.table import as_words, number_columns
+from evomine.data.typed.table import as_words, is_number, number_columns
 
 _NUMBERED = re.compile(r"(|h|hr|he|hh|hour|p|period|interval|slot|m|month|d|day|value)[ _]?(\d{1,3})h?", re.I)
 _SAMPLES_A_DAY = {24: 24, 25: 24, 48: 48, 50: 48, 96: 96, 100: 96, 144: 144, 288: 288}  # a long day has an hour more
@@ -30,11 +30,15 @@ class Fold(NamedTuple):
 
 def find_fold(frame: pd.DataFrame, axis: TimeColumns, *, is_asked: bool) -> Fold | None:
     """Names that merely count, such as 1 to 24, must also have neighbours that are alike, unless this `is_asked`."""
-    numeric = [name for name in number_columns(frame) if name not in axis.columns]
+    numeric = [name for name in number_columns(frame) if name not in axis.columns] if frame.shape[1] > _FEWEST else []
     if len(numeric) < _FEWEST or axis.parts.keys() & set(TIMES_OF_DAY):
         return None
     if not axis.is_dated:
-        years = [n for n in number_columns(frame)[:3] if frame[n].between(1600, 2300).all() and is_whole(frame[n])]
+        years = [
+            n
+            for n in (*axis.columns, *number_columns(frame)[:3])
+            if is_number(frame[n]) and frame[n].between(1600, 2300).all() and is_whole(frame[n])
+        ]
         if not years:
             return None
         axis = TimeColumns({"year": years[0]})

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float64, Int
+from jaxtyping import Float64, Int
 
 from evomine.base.errors import notify
 from evomine.data.options import Decisions, Reading, numbers_among
@@ -21,32 +21,35 @@ _MENU = 10  # so few whole numbers are a list of choices, which may hold any oth
 _MONEY = re.compile(r"price|cost|fee|amount|charge|salary|pay|revenue|sales|preis|prix|usd|eur\b|gbp|[$€£¥]", re.I)
 
 
-def may_be_code(values: np.ndarray, reading: Reading) -> Bool[np.ndarray, " rows"]:
-    large = (values >= 999) | (values <= -99)
-    suspect = np.isin(values, _CODES) if large.any() else large
+def suspect_rows(values: np.ndarray, reading: Reading) -> Int[np.ndarray, " suspects"]:
+    """Those whose value may stand for a missing one."""
+    large = np.flatnonzero((values >= 999) | (values <= -99))
+    large = large[np.isin(values[large], _CODES)] if len(large) else large
     named = numbers_among(reading.na_words)
-    return suspect | np.isin(values, named) if named else suspect
+    return np.union1d(large, np.flatnonzero(np.isin(values, named))) if named else large
 
 
 def without_codes(values: Values, name: str, owners: Owners | None, reading: Reading, decisions: Decisions) -> Values:
     """With NaN for infinities, for the numbers that `na` names, and for codes such as -9999 that cannot be data."""
-    suspect = may_be_code(values, reading)
-    if not suspect.any():
+    rows = suspect_rows(values, reading)
+    if not len(rows):
         return values
-    coded = np.isinf(values) | np.isin(values, numbers_among(reading.na_words))
-    rows = np.flatnonzero(suspect & ~coded & ~np.isin(values, numbers_among(reading.kept_words)))
-    if len(rows):
-        series = np.zeros(len(values), int) if owners is None else owners()
-        is_far, is_code = _judged(values[rows], series[rows], pd.Series(values[~suspect], series[~suspect]).dropna())
-        is_code &= (is_far & (values[rows] <= -9999)) | (not _MONEY.search(name))  # any sum may be paid or refunded
-        coded[rows[is_code]] = True
-        for code in np.unique(values[rows[is_far & ~is_code]]):
-            notify(f"{code:.10g} is far from the rest of {name!r}, but is kept; if it means missing, --na {code:.10g}")
-        for code in np.unique(values[rows[is_code]]):
-            decisions.add(f"the code {code:.10g}", "missing, since it cannot be data", f"--keep {code:.10g}")
-    for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
+    codes = values[rows]
+    rest = values.copy()
+    rest[rows] = np.nan
+    is_missing = np.isinf(codes) | np.isin(codes, numbers_among(reading.na_words))
+    is_open = ~is_missing & ~np.isin(codes, numbers_among(reading.kept_words))
+    is_far, is_code = _judged(codes, rows, rest, owners and owners())
+    is_code &= (is_far & (codes <= -9999)) | (not _MONEY.search(name))  # any sum may be paid or refunded
+    for code in np.unique(codes[is_open & is_far & ~is_code]):
+        notify(f"{code:.10g} is far from the rest of {name!r}, but is kept; if it means missing, pass --na {code:.10g}")
+    for code in np.unique(codes[is_open & is_code]):
+        decisions.add(f"the code {code:.10g}", "missing, since it cannot be data", f"--keep {code:.10g}")
+    is_missing |= is_open & is_code
+    for code, count in zip(*np.unique(codes[is_missing], return_counts=True), strict=True):
         decisions.missing[f"at {code:.10g}"] += int(count)
-    return np.where(coded, np.nan, values) if coded.any() else values
+    rest[rows[~is_missing]] = codes[~is_missing]
+    return rest if is_missing.any() else values
 
 
 def report_missing(decisions: Decisions) -> None:
@@ -59,21 +62,27 @@ def report_missing(decisions: Decisions) -> None:
         notify(f"{missing.total():,} value(s) are missing: {kinds}{advice}")
 
 
-def _judged(codes: Values, series: np.ndarray, rest: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _judged(codes: Values, rows: np.ndarray, rest: Values, owners: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """Whether each code is far from the rest of its series, and whether it cannot be data there."""
-    grouped = rest.groupby(level=0)
-    low = grouped.min().reindex(series).to_numpy()
-    high = grouped.max().reindex(series).to_numpy()
+    if owners is None:
+        series = np.zeros(len(rows), int)
+        low = np.fmin.reduce(rest)
+        high = np.fmax.reduce(rest)
+    else:
+        series = owners[rows]
+        low, high = pd.Series(rest).groupby(owners).agg(["min", "max"]).loc[series].to_numpy().T
     # An outlier may hit a code by chance, but not again and again.
     recurs = pd.Series(codes).groupby([series, codes]).transform("size").to_numpy() >= 3
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         reach = np.where(recurs | (codes < 0), _FAR, _VERY_FAR) * (high - low)
         is_far = (codes > high + reach) | (codes < low - reach)
     is_code = (codes < 0) & (is_far | np.isnan(low) | ((low >= 0) & (codes <= -999)))
     if (is_far & ~is_code).any():
+        others = pd.Series(rest, np.zeros(len(rest), int) if owners is None else owners).dropna()
+        distinct = others.groupby(level=0).nunique()
         # A price such as 999 has others like it, such as 49 or 9.99.
-        ends_in_nine = (rest % 10 == 9) | ((100 * rest).round() % 100).isin([95, 99])
-        is_measured = (grouped.nunique() > _MENU) | ((rest % 1 != 0).groupby(level=0).any() & (grouped.nunique() > 2))
+        ends_in_nine = (others % 10 == 9) | ((others % 1 * 100).round()).isin([95, 99])
+        is_measured = (distinct > _MENU) | ((others % 1 != 0).groupby(level=0).any() & (distinct > 2))
         is_measured &= ends_in_nine.groupby(level=0).mean() < 0.4
         is_code |= is_far & is_measured.reindex(series, fill_value=False).to_numpy()
     return is_far, is_code

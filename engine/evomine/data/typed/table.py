@@ -118,7 +118,7 @@ def _read_words(columns: dict[Any, Any], reading: Reading, delimiter: str, decis
         if isinstance(column, np.ndarray):
             if len(names) <= _WIDE and not (column[:100] % 1 > 0).any() and has_leading_zeros(words):
                 digits[name] = words
-            column = _dates_if_serial(str(name), name == names[0], np.require(column, requirements="W"), reading)
+            column = _dates_if_serial(str(name), name == names[0], column, reading)
         columns[name] = column
     if is_large:
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to

@@ -76,7 +76,7 @@ class WordReader:
             with suppress(pa.ArrowInvalid):
                 numbers = words.cast(pa.float64()).to_numpy(zero_copy_only=False)
                 if -EXACT_LIMIT < numbers.min() <= numbers.max() < EXACT_LIMIT:
-                    return numbers
+                    return np.require(numbers, requirements="W")
         return None
 
     def text(self, words: Words) -> pd.api.extensions.ExtensionArray:
@@ -205,7 +205,8 @@ def are_versions(name: str, words: Sequence[str]) -> bool:
 
 
 def has_leading_zeros(words: Words) -> bool:
-    return bool(pc.any(pc.match_substring_regex(words, r"^\s*0\d+\s*$")).as_py())
+    zeros = words.filter(pc.starts_with(words, "0"))
+    return bool(len(zeros) and pc.any(pc.match_substring_regex(zeros.unique(), r"^0\d+\s*$")).as_py())
 
 
 def _are_codes(name: str, words: Words, numbers: np.ndarray) -> bool:
