@@ -1,9 +1,7 @@
 """Jobs in a block get the answers that they get alone, at a cost in Python that does not grow with their number."""
 
-import itertools
-import sys
-import threading
 from contextlib import contextmanager
+from functools import partial
 
 import jax
 import numpy as np
@@ -15,7 +13,7 @@ from evomine.base import blocks
 from evomine.base.errors import collecting_notices
 from evomine.batch import run
 from evomine.data import simulated
-from reference.fleets import as_long, assert_same_rows, awkward_meters, hourly_fleet
+from reference.fleets import as_long, assert_same_rows, awkward_meters, hourly_fleet, python_calls
 
 ROOM = awkward_meters()["room"]
 BAD = {"empty": np.nan * ROOM[:50], "huge": 1e306 * ROOM[:50].clip(upper=99)}
@@ -109,23 +107,15 @@ def test_a_wider_grid_adds_only_its_new_seeds(tmp_path):
 
 def calls_a_series(folder, few, many):
     """The Python and builtin calls, in every thread, that each further series adds to a batch."""
-    calls = itertools.count()
-    counts = []
     for count in (few, many):
         hourly_fleet(count).to_parquet(folder / f"{count}.parquet")
-    for number, count in enumerate((few, few, many)):  # the first run fills the caches
-        threading.setprofile(lambda frame, event, _: event.endswith("call") and next(calls))
-        sys.setprofile(threading.getprofile())
-        before = next(calls)
-        try:
-            batch = em.run_batch(
-                "summarize", folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1
-            )
-        finally:
-            sys.setprofile(None)
-            threading.setprofile(None)
-        counts.append(next(calls) - before)
+
+    def summarize(number, count):
+        batch = em.run_batch("summarize", folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1)
         assert batch.done == count
+
+    # The first run fills the caches.
+    counts = [python_calls(partial(summarize, *run)) for run in enumerate((few, few, many))]
     return (counts[2] - counts[1]) / (many - few)
 
 

@@ -59,9 +59,10 @@ def evomine(command):
     ],
 )
 def test_each_command_prints_a_table_or_the_promised_json(evomine, line, keys, words):
-    status, out, _ = evomine(line)
+    status, out, notes = evomine(line)
     assert status == 0
     assert words in out
+    assert notes.count("evomine: note: time axis: ") == 1
     output = json.loads(evomine(f"{line} --json --seed 3")[1])
     for key, fields in keys.items():
         assert output[key] is not None

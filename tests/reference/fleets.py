@@ -1,5 +1,9 @@
 """Long tables of meters."""
 
+import itertools
+import sys
+import threading
+
 import numpy as np
 import pandas as pd
 
@@ -47,3 +51,16 @@ def assert_same_rows(found, expected):
     columns = [name for name in expected.columns if name not in ("series", "start", "end")]
     found, expected = (table[columns].reset_index(drop=True) for table in (found, expected))
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-6, atol=3e-5)
+
+
+def python_calls(work):
+    """The Python and builtin calls that it makes, in every thread."""
+    calls = itertools.count()
+    threading.setprofile(lambda frame, event, _: event.endswith("call") and next(calls))
+    sys.setprofile(threading.getprofile())
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+        threading.setprofile(None)
+    return next(calls)
