@@ -65,6 +65,34 @@ def test_what_only_rises_need_not_be_a_total(series_of, values):
     assert series_of(pd.Series(values, HOURS))["series"].values.tolist() == values.tolist()
 
 
+def test_a_total_may_drop_out_or_be_corrected_and_a_monthly_index_is_none(series_of):
+    total = pd.Series(5000 + RATE.cumsum(), HOURS)
+    total.iloc[[50, 51, 150]] = [0, 0, total.iloc[149] - 0.01]
+    assert series_of(total)["series"].values.max() < 2 * RATE.max()
+    assert series_of(total.set_axis(pd.date_range("2000", periods=240, freq="MS")))["series"].values.max() > 5000
+
+
+def test_a_case_base_of_differences_takes_later_readings(tmp_path):
+    total = pd.Series(5000 + RATE.cumsum(), HOURS)
+    em.CaseBase(total[:200], transform="diff").save(tmp_path / "base.npz")
+    grown = em.load(tmp_path / "base.npz").retain(total[200:230]).retain(total.iloc[230])
+    np.testing.assert_allclose(grown._memory.series.values, RATE[1:231])
+
+
+def test_periods_keep_to_the_clock_when_it_changes(series_of, rng):
+    hours = pd.date_range("2024-03-29", periods=120, freq="h", tz="Europe/Paris")
+    assert set(series_of(pd.Series(rng.random(120), hours), resample="6h")["series"].times.hour) == {0, 6, 12, 18}
+
+
+def test_sites_in_two_zones_share_their_days(cases):
+    assert em.series_table(cases / "usgs_east_west.rdb", resample="1D").dropna().shape == (28, 2)
+
+
+def test_a_daily_series_may_close_for_christmas(series_of, rng):
+    days = pd.date_range("2023-12-01", "2024-01-20").drop(pd.date_range("2023-12-24", "2023-12-26"))
+    assert series_of(pd.Series(rng.random(48), days))["series"].run_edges.tolist() == [0, 48]
+
+
 def test_differences_can_be_asked_for(series_of):
     assert series_of([5, 3, 4, 9], transform="diff")["series"].values.tolist() == [-2, 1, 5]
     assert em.series_table([5, 3, 4, 9], transform="diff")["series"].tolist() == [-2, 1, 5]

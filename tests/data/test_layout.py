@@ -100,6 +100,7 @@ def test_a_month_in_each_row_has_no_30_february(series_of):
 
 def test_24_unrelated_columns_are_not_a_folded_day(series_of, rng):
     table = pd.DataFrame(rng.normal(size=(144, 24)), DAYS)
+    assert len(series_of(table.cumsum(axis=1).set_axis(TIMES))) == 24
     assert (len(series_of(table)), len(series_of(table, layout="folded"))) == (24, 1)
 
 
@@ -135,6 +136,45 @@ def test_sources_with_unshared_times_are_ids_under_any_name(rng, order, timing):
 )
 def test_a_state_or_a_measurement_is_no_id(rng, column):
     assert em.inspect({"t": DAYS, "k": column(rng), "x": WAVE}).ids == []
+
+
+@pytest.mark.parametrize("name", ["visitors_in_store", "temp_room", "probe", "weather_id", "quality_tag", "batch_id"])
+def test_a_name_alone_splits_no_even_grid(rng, name):
+    values = np.arange(144) // 9 if name == "batch_id" else rng.integers(20, 24, 144)
+    assert em.inspect({"t": TIMES, name: values, "x": WAVE}).ids == []
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("cell", ["M01", "M02", "M03", "M04"]), ("zone", ["EAST", "WEST", "a", "b"]), ("due", MONTHS[:4].astype(str))],
+)
+def test_ids_may_look_like_parts_of_a_time(name, labels):
+    assert em.inspect({"t": TIMES[:36].repeat(4), name: np.tile(labels, 36), "x": WAVE}).ids == [name]
+
+
+@pytest.mark.parametrize("name", ["wave_period", "time"])
+def test_a_measurement_is_no_time_of_day_where_ids_repeat_the_days(series_of, name):
+    found = series_of({"date": DAYS[:72].repeat(2), "buoy": ["a", "b"] * 72, name: WAVE / 2})
+    assert found[f"{name} [b]"].times.tolist() == DAYS[:72].tolist()
+
+
+def test_a_minimum_is_no_minute_and_a_25th_hour_has_no_time(series_of):
+    hours = pd.date_range("2023", periods=144, freq="h")
+    table = pd.DataFrame({"date": hours.date, "hour": hours.hour + 1, "min": WAVE.round(), "max": WAVE + 9})
+    found = series_of(pd.concat([table, table[23:24].assign(hour=25)]))
+    assert found["min"].times.tolist() == (hours + pd.Timedelta("1h")).tolist()
+
+
+def test_a_year_that_starts_in_october_runs_on_into_the_next(series_of):
+    rows = pd.DataFrame(WAVE.reshape(12, 12), columns=MONTHS[9:21].strftime("%b"))
+    for name, first in {"season": "2001-10", "water year": "2000-10"}.items():
+        (series,) = series_of(rows.assign(**{name: range(2001, 2013)}).iloc[:, [12, *range(12)]]).values()
+        assert (series.values.tolist(), series.times[0]) == (WAVE.tolist(), pd.Timestamp(first))
+
+
+def test_a_list_of_series_and_an_index_of_ids(series_of):
+    assert [len(one.values) for one in series_of([WAVE, WAVE[:50]]).values()] == [144, 50]
+    assert list(series_of(pd.Series(WAVE, pd.Index(["a", "b"] * 72, name="sensor"), name="x"))) == ["x [a]", "x [b]"]
 
 
 def test_measurements_that_part_repeated_times_by_chance_are_no_ids(rng):

@@ -20,8 +20,10 @@ BEARINGS = np.random.default_rng(0).integers(0, 360, 60)
         ("temp", MEASURED, -9999, True),
         ("temp", MEASURED, 999.9, True),
         ("temp", MEASURED - 20, -99.9, True),
-        ("wind", BEARINGS, 999, True),
+        ("wind_dir", BEARINGS, 999, True),
         ("flow", MEASURED * 900, -999, True),
+        ("discharge", MEASURED, -999, True),
+        ("rssi", -40 - MEASURED, -99, False),
         ("price", MEASURED, 999, False),
         ("amount", MEASURED, -99, False),
         ("x", [9.99, 19.99, 49.99] * 20, 999, False),
@@ -61,6 +63,12 @@ def test_a_guess_keeps_what_could_be_real(write, content, column):
     assert [None if pd.isna(cell) else cell for cell in em.read_table(write(content))["k"]] == column
 
 
+def test_a_table_of_words_with_names_is_no_list_of_baskets(write, rng):
+    rows = [",".join(rng.permutation(list("abcdef"))[: 1 + row % 3]) + "," * (2 - row % 3) for row in range(30)]
+    assert list(em.read_table(write("\n".join(["first,second,third", *rows]))).columns) == ["first", "second", "third"]
+    assert list(em.read_table(write("\n".join(["Item 1,Item 2,Item 3", *rows]))).columns) == list("abcdef")
+
+
 def test_text_with_a_type_is_not_guessed_again(write, series_of):
     table = pd.DataFrame({"day": ["2024-01-13", "2024-01-14"], "code": ["007", "?"], "x": ["1.5", "2"]})
     path = write(table.to_parquet())
@@ -92,6 +100,7 @@ def test_json(write, series_of, content):
 def test_nested_json_records_and_long_ids(write):
     table = em.read_table(write('{"a": {"id": 990000000011111111}, "x": 1}\n{"x": 0.1, "on": true}\n'))
     assert (table["a.id"][0], table["x"].tolist(), table["on"][1]) == ("990000000011111111", [1, 0.1], True)
+    assert em.read_table(write('[{"y": 1.5}, {"y": {"error": 1}}]'))["y"][0] == 1.5
 
 
 def test_a_folder_of_parquet_parts_is_the_table_in_one_file(tmp_path, series_of):

@@ -37,6 +37,8 @@ def test_many_channels_and_few_steps_can_be_meant():
 def test_columns_are_matched_by_name():
     np.testing.assert_array_equal(em.dtw_matrix(FRAMES[:3] + REORDERED[3:], REORDERED), em.dtw_matrix(X, X.copy()))
     assert em.dtw_path(FRAMES[0], REORDERED[0])[1] == 0
+    steps = pd.DataFrame(X[:, :, 0]).add_prefix("t")
+    assert not em.dtw_matrix(steps, steps.iloc[:, ::-1]).diagonal().any()
     with pytest.raises(em.InputError, match="'a', 'c', where 'a', 'b' are expected"):
         em.dtw_path(FRAMES[0], FRAMES[1].rename(columns={"b": "c"}))
 

@@ -25,6 +25,7 @@ def test_a_saved_case_base_reads_later_values_as_it_read_its_history(index, size
         pd.date_range("2020", periods=40, freq="ME"),
         pd.date_range("2020", periods=40, freq="MS") + pd.Timedelta(days=14),
         pd.bdate_range("2020", periods=40),
+        pd.date_range("2020", periods=40, freq="BME"),
         pd.bdate_range("2020", periods=40, freq="C", weekmask="1111110"),
     ],
 )

@@ -13,7 +13,7 @@ from jaxtyping import Int, Shaped
 from evomine.base.blocks import Members, ranges
 from evomine.data.formats.contents import Records
 from evomine.data.layout.columns import matching_columns
-from evomine.data.layout.ids import Groups, group_rows
+from evomine.data.layout.groups import Groups, group_rows
 from evomine.data.layout.panel import Panel, numbers_by_id
 from evomine.data.layout.time_axis import TimeColumns, Times, build_times
 from evomine.data.options import Decisions, SeriesOptions, as_list

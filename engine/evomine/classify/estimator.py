@@ -196,6 +196,7 @@ class WPAAClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_") and not self.fitted_.layout.ragged:
+            X = X[list(self.feature_names_in_)] if sorted(map(str, X.columns)) == sorted(self.feature_names_in_) else X
             self._check_columns(X, reset=False)
         return self.fitted_.layout.framed(X, self.fitted_.model.edges, self.channels_first)
 

@@ -31,16 +31,19 @@ class Layout(NamedTuple):
     ragged: bool
     normalize: str
     names: Sequence[str] | None = None  # of the channels
+    steps: Sequence[str] | None = None  # the names of the time steps
 
     @staticmethod
     def of(series: Collection, normalize: str) -> "Layout":
         is_ragged = bool(np.ptp(series.lengths))
-        return Layout(round(np.median(series.lengths)), series.channels, is_ragged, normalize, series.names)
+        return Layout(
+            round(np.median(series.lengths)), series.channels, is_ragged, normalize, series.names, series.steps
+        )
 
     def samples(self, series: Collection, *, quiet: bool = False) -> Samples:
         if series.channels != self.channels:
             raise InputError(f"X has {series.channels} channel(s), but the training series had {self.channels}")
-        series = series.in_order_of(self.names, "X")
+        series = series.in_order_of(self.names, self.steps, "X")
         if max(series.values.max(), -series.values.min()) > _LARGEST:
             raise InputError(f"X has values beyond ±{_LARGEST:g}, which cannot be averaged; rescale it")
         if (series.lengths == self.length).all():

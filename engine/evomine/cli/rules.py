@@ -25,6 +25,7 @@ def rules(
     lag: Annotated[list[int] | None, in_panel("Series", "Add each series as it was so many steps before.")] = None,
     calendar: Annotated[bool, in_panel("Series", "Add the hour, weekday and month.", "--calendar")] = False,
     resample: Resample = None,
+    transform: Annotated[str | None, in_panel("Series", "auto, none or diff.")] = None,
     population: Population = None,
     generations: Generations = None,
     reading: Selection,
@@ -35,7 +36,8 @@ def rules(
     search = given(targets=target, antecedent_only=antecedent_only, exclude=exclude, objectives=objective)
     search |= given(min_support=min_support, min_confidence=min_confidence, max_conditions=max_conditions)
     search |= given(max_rules=max_rules, population=population, generations=generations)
-    table = given(trends=trends or None, lags=lag, calendar=calendar or None, resample=resample) | reading.chosen()
+    table = given(trends=trends or None, lags=lag, calendar=calendar or None, resample=resample)
+    table |= given(transform=transform) | reading.chosen()
     if apply is not None and search:
         raise em.InputError("--apply searches for nothing, so it takes none of the search's options")
     check_saving("--save", save, file, output.out)
@@ -47,7 +49,9 @@ def rules(
             result = on_prepared(em.mine_rules, file, progress=True, **table, **search, **engine.chosen())
         else:
             saved = em.load(apply, "Rules")
-            result = on_prepared(saved.apply, file, **saved.run.settings.get("prepared", {}) | table)
+            prepared = saved.run.settings.get("prepared", {})
+            # Rules that record no transform were found in the values as they are.
+            result = on_prepared(saved.apply, file, **(prepared and {"transform": "none"} | prepared) | table)
         if save is not None:
             result.save(save)
         return result

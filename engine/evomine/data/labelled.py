@@ -13,7 +13,7 @@ from evomine.data.blocks.collection import Collection, without_gaps
 from evomine.data.blocks.periods import in_period
 from evomine.data.blocks.splitting import in_time_order
 from evomine.data.formats.contents import SeriesSet
-from evomine.data.layout.ids import group_rows
+from evomine.data.layout.groups import group_rows
 from evomine.data.layout.panel import Panel, in_columns, with_time_columns
 from evomine.data.layout.rows import LABEL_NAME, chosen_label, find_label, is_numbered, rows_as_series, without_padding
 from evomine.data.layout.unfolding import find_fold
@@ -68,7 +68,10 @@ def read_named(path: str | os.PathLike[str], *, label_column: Hashable | None = 
         found = without_padding(found, settings, decisions)
         report_missing(decisions)
         return Labelled(
-            without_gaps(Collection(found.values, found.lengths, names=found.channel_names), "the file"), labels
+            without_gaps(
+                Collection(found.values, found.lengths, names=found.channel_names, steps=found.step_names), "the file"
+            ),
+            labels,
         )
 
 

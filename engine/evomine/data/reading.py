@@ -107,7 +107,11 @@ def as_panel(data: Any, options: SeriesOptions, *, judges_codes: bool = True) ->
         return data
     decisions = data.decisions.copy() if isinstance(data, Table) else Decisions()
     with naming(data):
-        found = replace(data, decisions=decisions) if isinstance(data, Table) else typed(data, options, decisions)
+        found = (
+            replace(data, decisions=decisions)
+            if isinstance(data, Table)
+            else typed(data, options, decisions, ragged=options.layout == "rows")
+        )
         panel = lay_out(found, options, decisions, Path(data).name if is_path(data) else None)
         panel = panel.without_codes(options) if judges_codes else panel
     if not isinstance(data, Table):
@@ -120,7 +124,7 @@ def typed(data: Any, reading: Reading, decisions: Decisions, *, ragged: bool = F
     """With `ragged`, even a few short rows of text may differ in length."""
     contents = open_file(Path(data), reading, decisions) if is_path(data) else _in_memory(data, reading)
     is_array = isinstance(contents, SeriesSet) or (isinstance(contents, Records) and contents.is_array)
-    if reading.channels_first and not is_array:
+    if reading.channels_first and not (is_array or ragged):  # of two sets, one may be an array
         raise InputError("channels_first applies to arrays; --layout rows takes each row of a table as a series")
     if isinstance(contents, SeriesSet):
         return contents
@@ -146,11 +150,23 @@ def naming(data: Any) -> Iterator[None]:
         raise InputError(f"{'standard input' if str(data) == '-' else Path(data)}: {error}") from None
 
 
+def _is_list_of_series(data: list[Any]) -> bool:
+    """And not the rows of a table, which are of one length, and outnumber its columns."""
+    if not data or not all(isinstance(one, np.ndarray | pd.Series | list) and np.size(one) for one in data):
+        return False
+    lengths = set(map(len, data))
+    return np.asarray(data[0]).dtype.kind in "fiu" and (len(lengths) > 1 or max(lengths) > len(data))
+
+
 def _in_memory(data: Any, reading: Reading) -> Contents:
     if isinstance(data, pd.Series):
         data = data.to_frame("series" if data.name is None else data.name)
     is_array = not isinstance(data, pd.DataFrame | Mapping | list)
     try:
+        if isinstance(data, list) and _is_list_of_series(data):
+            members = [channels_last(np.asarray(one, float), bool(reading.channels_first), "") for one in data]
+            values = np.concatenate([one.reshape(len(one), -1) for one in members])
+            return SeriesSet(values, np.array(list(map(len, members))), pd.DataFrame())
         data = np.asanyarray(data) if is_array else data
         if is_array and data.ndim == 3 and data.size:
             return SeriesSet.of_array(channels_last(data, reading.channels_first, "the array").astype(float))

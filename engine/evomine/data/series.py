@@ -14,16 +14,17 @@ from evomine.data.blocks.many_series import ManySeries, Remarks
 from evomine.data.blocks.periods import in_period
 from evomine.data.blocks.splitting import split_series
 from evomine.data.layout.columns import left_out_notice, matching_columns, series_columns, state_columns
-from evomine.data.layout.ids import group_rows
+from evomine.data.layout.groups import group_rows
 from evomine.data.options import SeriesOptions, as_list, listed
 from evomine.data.reading import as_panel
 
 NO_VALUES = "there are no values to analyse"
 
 
-def all_series(data: Any, options: SeriesOptions, *, finds_totals: bool = True) -> ManySeries:
+def all_series(data: Any, options: SeriesOptions, *, finds_totals: bool = True, takes_logs: bool = True) -> ManySeries:
     """One for each numeric column and each id, on the scale that it is analysed on, with notices of what was done."""
-    many = many_series(data, options, finds_totals=finds_totals).transformed(options.transform)
+    many = many_series(data, options, finds_totals=finds_totals)
+    many = many.transformed(options.transform) if takes_logs else many
     gaps, breaks = many.gaps_and_breaks()
     Remarks.of(many, gaps, breaks, options.transform).tell(many.names)
     return many

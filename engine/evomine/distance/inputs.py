@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from evomine.base.errors import InputError, check_integer, check_number
 from evomine.data.blocks.collection import Collection, as_collection, as_series
@@ -21,12 +20,10 @@ def two_sets(
     xs = as_collection(X, names[0], channels_first=channels_first)
     if Y is None or Y is X:
         return xs, xs
-    if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame) and X.columns.is_unique and Y.columns.is_unique:
-        Y = Y[X.columns] if set(X.columns) == set(Y.columns) else Y
     ys = as_collection(Y, names[1], channels_first=channels_first)
     if xs.channels != ys.channels:
         raise InputError(f"{names[0]} has {xs.channels} channel(s) and {names[1]} has {ys.channels}")
-    return xs, ys.in_order_of(xs.names, names[1])
+    return xs, ys.in_order_of(xs.names, xs.steps, names[1])
 
 
 def two_series(

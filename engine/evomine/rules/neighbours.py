@@ -8,7 +8,7 @@ import pandas as pd
 from jaxtyping import Bool, Float64, Int
 
 from evomine.data.blocks.sampling import TimeAxis
-from evomine.data.layout.time_columns import is_time_name
+from evomine.data.layout.time_parts import is_time_name
 from evomine.data.typed.table import is_date
 from evomine.data.typed.zones import moments_of, wall_clock
 from evomine.rules.attributes import Attribute

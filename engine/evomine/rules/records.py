@@ -8,7 +8,7 @@ import pandas as pd
 from jaxtyping import Int
 
 from evomine.base.errors import InputError, announce, collecting_notices, notify
-from evomine.data.layout.ids import codes_of
+from evomine.data.layout.groups import codes_of
 from evomine.data.layout.panel import Panel, in_columns, with_time_columns
 from evomine.data.layout.time_axis import TimeColumns
 from evomine.data.options import Reading, SeriesOptions
@@ -47,5 +47,6 @@ def order_of(data: Any, table: Table, rows: Int[np.ndarray, " sample"], reading:
         except InputError as error:
             notify(f"the rows are taken to have no times, since {error}")
             panel = in_columns(sample, TimeColumns(), options)
-        announce(panel.summary)
+        if not isinstance(data, Table):  # which was made from a panel that has been announced
+            announce(panel.summary)
     return Order(panel.times and panel.times.index, codes_of(panel.frame, panel.ids), [*panel.axis.columns, *panel.ids])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evomine.base.archive import Archive, write_archive
-from evomine.base.errors import InputError, check_choice, check_integer
+from evomine.base.errors import InputError, check_choice, check_integer, check_number
 from evomine.data.options import Reading
 from evomine.display.result import Result, Run
 from evomine.rules.conditions import Cells
@@ -69,9 +69,17 @@ class Rules(Result):
     def from_archive(cls, archive: Archive) -> "Rules":
         table, history = unpacked(archive)
         fields = archive.fields
-        return cls(
-            table, float(fields["coverage"]), int(fields["rows"]), fields["groups"], history, Run(**fields["run"])
+        coverage = check_number("coverage", fields["coverage"], 0, 1)
+        rules = cls(
+            table, coverage, check_integer("rows", fields["rows"], 1), fields["groups"], history, Run(**fields["run"])
         )
+        # Whatever these cannot use would fail later.
+        with_fronts(table, rules.run)
+        rules.findings()
+        rules.blocks()
+        if "generation" not in history or not all(isinstance(text, str) for text in table["text"]):
+            raise ValueError("its history or its rules' texts are missing")
+        return rules
 
     def findings(self) -> list[str]:
         first = self.table[:_FINDINGS]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evomine.base.errors import InputError, check_integer
+from evomine.base.errors import InputError, check_integer, notify
 from evomine.data.blocks.many_series import ManySeries
 from evomine.data.blocks.sampling import TimeAxis
 from evomine.data.formats.files import MAX_CELLS
@@ -53,6 +53,10 @@ def side_by_side(
     """`series_table`, refused before it is built if it would have more than `most_columns`."""
     steps = _checked_lags(lags)
     found, states = _series_and_states(as_panel(data, options), options)
+    if found.offsets is not None and np.ptp(found.wall - found.wall.astype("datetime64[D]")) == np.timedelta64(0, "s"):
+        found = replace(found, times=pd.DatetimeIndex(found.wall), offsets=None)  # whole days meet by their dates
+    if found.offsets is not None and calendar:
+        notify(f"the series keep different clocks, and the calendar is that of {found.names[0]!r}")
     first_samples = np.unique(found.moments, return_index=True)[1]
     times = found.times[first_samples]
     _check_size(found, len(times), (len(found) + len(states)) * (1 + len(steps)), most_columns)
@@ -88,12 +92,14 @@ def _check_size(found: ManySeries, rows: int, columns: int, most_columns: float)
         problems.append(f"the limit is {MAX_CELLS:,} cells, so take fewer with --column, --from or --resample")
     if problems:
         raise InputError(f"side by side, the series make {rows:,} rows of {columns:,} columns; {'; '.join(problems)}")
+    if len(found) > 1 and len(found.values) < 1.1 * rows:
+        notify("the series hardly share their times, so few rows can relate them; --resample gives them a period")
 
 
 def _checked_lags(lags: Sequence[int] | int) -> list[int]:
     if not hasattr(lags, "__iter__"):
         return list(range(1, check_integer("lags", lags, 0, _MOST_LAGS) + 1))
-    steps = sorted({check_integer("each lag", lag, 1) for lag in as_list(lags)})
+    steps = sorted({check_integer("each lag", lag, 1, 10**9) for lag in as_list(lags)})
     if len(steps) > _MOST_LAGS:
         raise InputError(f"lags may hold at most {_MOST_LAGS} numbers; got {len(steps):,}")
     return steps
@@ -105,8 +111,7 @@ def _series_and_states(panel: Panel, options: SeriesOptions) -> tuple[ManySeries
     names = as_list(options.columns) or [name for name in frame.columns if not why_uninformative(frame, name)]
     words = {name: own for name in names for own in matching_columns(frame, name)[:1] if not is_number(frame[own])}
     numeric = [name for name in names if name not in words]
-    transform = "diff" if options.transform == "diff" else "none"
-    found = all_series(panel, replace(options, columns=numeric or None, transform=transform))
+    found = all_series(panel, replace(options, columns=numeric or None), takes_logs=False)
     fullest = found[int(found.sizes.argmax())]
     states = [] if panel.ids else words.values()
     return found, {str(name): frame[name].iloc[fullest.last_row].set_axis(fullest.times) for name in states}

@@ -34,7 +34,9 @@ def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
     elif period:
         data = _in_period(data, SeriesOptions(**period, **among(options, Reading), layout="columns"))
     rules = use(data, **options)
-    made = {"prepared": shaping} if shaping else {}  # so that saved rules can be counted on a table made the same way
+    made = (
+        {"prepared": {"transform": "auto"} | shaping} if shaping else {}
+    )  # so that saved rules can be counted on a table made the same way
     return replace(rules, run=replace(rules.run, settings={**rules.run.settings, **made, **period}))
 
 

@@ -20,7 +20,7 @@ from evomine.data.blocks.many_series import ManySeries
 from evomine.data.blocks.periods import in_period
 from evomine.data.blocks.splitting import split_series
 from evomine.data.layout.columns import state_columns
-from evomine.data.layout.ids import Groups
+from evomine.data.layout.groups import Groups
 from evomine.data.layout.time_axis import TimeColumns, Times
 from evomine.data.options import SeriesOptions, among, as_list
 from evomine.data.series import NO_VALUES, announced_columns, many_series

@@ -13,8 +13,6 @@ from evomine.data.formats.contents import ambiguous_channels, channels_last
 from evomine.data.options import check_channels_first, listed
 
 Names = Sequence[str] | None
-# A single series, or one of a list, may well be short. So many channels for each of its steps are a mistake.
-_FLAGRANT = 8
 
 
 class Collection:
@@ -26,10 +24,12 @@ class Collection:
         lengths: Int[np.ndarray, " series"],
         starts: Int[np.ndarray, " series"] | None = None,
         names: Names = None,
+        steps: Names = None,
     ) -> None:
         self.values = values
         self.lengths = lengths
         self.names = names  # of the channels
+        self.steps = steps  # the names of the time steps, if those were the columns of a table
         self.starts = lengths.cumsum() - lengths if starts is None else starts
 
     def __len__(self) -> int:
@@ -42,10 +42,15 @@ class Collection:
     def channels(self) -> int:
         return self.values.shape[1]
 
-    def in_order_of(self, names: Names, name: str) -> "Collection":
-        """With the channels matched to these by name, where both have names."""
+    def in_order_of(self, names: Names, steps: Names, name: str) -> "Collection":
+        """With its channels and its time steps matched to these by name, where both have names."""
+        values = self.values
         order = _matching(self.names, names, name)
-        return self if order is None else Collection(self.values[:, order], self.lengths, self.starts, names)
+        values = values if order is None else values[:, order]
+        is_whole = self.steps is not None and len(values) == len(self) * len(self.steps)
+        order = _matching(self.steps, steps, name) if is_whole and set(self.steps or ()) == set(steps or ()) else None
+        values = values if order is None else values.reshape(len(self), -1)[:, order].reshape(-1, 1)
+        return self if values is self.values else Collection(values, self.lengths, self.starts, names, steps)
 
     def padded(self, members: Int[np.ndarray, " some"], count: int, length: int) -> tuple[np.ndarray, np.ndarray]:
         """An array of (count, length, channels) and its lengths, filled out by repeating the last member."""
@@ -82,7 +87,8 @@ def as_collection(data: Any, name: str, *, channels_first: bool | None = None, f
                 + "; put a single series in a list" * (array.ndim == 1)
             )
         array = channels_last(array, channels_first, name) if array.ndim == 3 else array
-        collection = Collection(array.reshape(array.shape[0] * array.shape[1], -1), np.full(len(array), array.shape[1]))
+        values = array.reshape(array.shape[0] * array.shape[1], -1)
+        collection = Collection(values, np.full(len(array), array.shape[1]), steps=_names_of(data))
     if fill_gaps:
         collection = without_gaps(collection, name)
     return _checked(collection, lambda index: f"series {index} of {name}")
@@ -97,7 +103,7 @@ def as_series(data: Any, name: str, channels_first: bool | None = None) -> Colle
 def _of_list(data: list[Any], name: str, channels_first: bool | None) -> Collection:
     if not data:
         raise InputError(f"{name} holds no series")
-    names = _names_of(data[0])
+    names = next(filter(None, map(_names_of, data)), None)
     members = []
     for index, series in enumerate(data):
         samples = _as_samples(series, f"series {index} of {name}", channels_first)
@@ -111,8 +117,7 @@ def _of_list(data: list[Any], name: str, channels_first: bool | None) -> Collect
 
 
 def _names_of(series: Any) -> Names:
-    is_named = isinstance(series, pd.DataFrame) and not isinstance(series.columns, pd.RangeIndex)
-    return list(map(str, series.columns)) if is_named and series.columns.is_unique else None
+    return list(map(str, series.columns)) if isinstance(series, pd.DataFrame) and series.columns.is_unique else None
 
 
 def _matching(own: Names, wanted: Names, name: str) -> list[int] | None:
@@ -120,6 +125,8 @@ def _matching(own: Names, wanted: Names, name: str) -> list[int] | None:
     if own is None or wanted is None or list(own) == list(wanted) or len(own) == len(wanted) == 1:
         return None
     if set(own) != set(wanted):
+        if "".join(own).isdecimal() or "".join(wanted).isdecimal():  # pandas numbers the columns that have no names
+            return None
         raise InputError(
             f"{name} has the columns {listed(own)}, where {listed(wanted)} are expected; "
             "rename them, or pass arrays to match them by position"
@@ -171,7 +178,7 @@ def _as_samples(series: Any, name: str, channels_first: bool | None) -> Float64[
         raise InputError(f"{name} is empty")
     if array.ndim == 1 or isinstance(series, pd.DataFrame):
         return array.reshape(len(array), -1)
-    if channels_first is None and array.shape[1] >= _FLAGRANT * array.shape[0]:
+    if channels_first is None and array.shape[1] >= max(8, 4 * array.shape[0]):  # a few short steps may be meant
         raise ambiguous_channels(name, array.shape)
     return channels_last(array, channels_first, name)
 
@@ -193,4 +200,6 @@ def without_gaps(collection: Collection, name: str) -> Collection:
         members.append(series)
     if filled:
         notify(f"{filled:,} missing value(s) inside the series of {name} are interpolated")
-    return Collection(np.concatenate(members), np.array(list(map(len, members))), names=collection.names)
+    return Collection(
+        np.concatenate(members), np.array(list(map(len, members))), names=collection.names, steps=collection.steps
+    )

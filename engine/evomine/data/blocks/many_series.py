@@ -1,5 +1,6 @@
 """Any number of long series, end to end in a few arrays, so that nothing is done for each of them in Python."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -177,6 +178,11 @@ class ManySeries:
         fields = {name: getattr(self, name)[samples] for name in (*_OF_SAMPLES, "times")}
         states = {name: State(state.words, state.shares[:, samples]) for name, state in self.states.items()}
         return replace(self, **fields, states=states, offsets=None if self.offsets is None else self.offsets[samples])
+
+    def are_named(self, pattern: re.Pattern[str]) -> Bool[np.ndarray, " series"]:
+        """Whether each one's column has the pattern in its name."""
+        places, names = pd.factorize(self.columns)
+        return np.array([bool(pattern.search(name)) for name in names])[places]
 
     def refuse(self, bad: Bool[np.ndarray, " series"], why: Callable[[str], str]) -> None:
         """Raises for any bad series, with `why` of its name."""

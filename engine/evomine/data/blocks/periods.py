@@ -1,6 +1,5 @@
 """Keeps a period of a series, and averages it over periods."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +12,10 @@ from evomine.base.errors import InputError, check_number, notify
 from evomine.data.blocks.many_series import ManySeries, State
 from evomine.data.layout.time_axis import Times
 from evomine.data.options import SeriesOptions
+from evomine.data.typed.missing import DIRECTION
 from evomine.data.typed.zones import as_durations, moments_of, wall_clock
 
 _MAX_BINS = 50_000_000
-_DIRECTION = re.compile(r"(?<![a-z])(w(ind)?_?dir|dir|wd|dd|bearing|heading|azimuth)(?![a-z])|direction|richtung", re.I)
 
 
 def in_period(clock: Times, options: SeriesOptions) -> Bool[np.ndarray, " rows"]:
@@ -49,7 +48,7 @@ def _within(clock: Times, bound: Any, *, is_start: bool) -> Bool[np.ndarray, " r
             times = pd.DatetimeIndex(wall_clock(times, clock.offsets))
         return times >= moment if is_start else times < moment
     except (ValueError, TypeError):
-        example = "a date such as 2020-01-31" if isinstance(times, pd.DatetimeIndex) else "a number"
+        example = f"a date such as {times.min().date()}" if isinstance(times, pd.DatetimeIndex) else "a number"
         raise InputError(f"the period's {'start' if is_start else 'end'} must be {example}; got {bound!r}") from None
 
 
@@ -61,6 +60,11 @@ def resampled(series: ManySeries, size: str | float) -> ManySeries:
         return averaged(replace(series, times=series.times // width * width))
     if series.offsets is not None:
         return _resampled_by_own_clocks(series, size)
+    offset = _offset(series.times[[0, -1]].sort_values(), size)
+    if series.times.tz is not None and isinstance(offset, pd.offsets.Tick) and offset > pd.offsets.Hour():
+        # pandas would count real hours, and so leave the clock when that changes.
+        offsets = (series.wall - series.moments) / np.timedelta64(1, "m")
+        return replace(_resampled_by_own_clocks(replace(series, offsets=offsets), size), offsets=None)
     return averaged(replace(series, times=_periods(series, size)))
 
 
@@ -126,9 +130,8 @@ def averaged(series: ManySeries) -> ManySeries:
 
 def _are_directions(series: ManySeries) -> Bool[np.ndarray, " series"]:
     """Compass bearings, in degrees. The mean of 350 and 10 is 0."""
-    places, names = pd.factorize(series.columns)
-    is_named = np.array([bool(_DIRECTION.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))) for name in names])
-    return is_named[places] & (series.lowest >= 0) & (series.highest > 180) & (series.highest <= 360) & ~series.is_rate
+    in_degrees = (series.lowest >= 0) & (series.highest > 180) & (series.highest <= 360)
+    return series.are_named(DIRECTION) & in_degrees & ~series.is_rate
 
 
 def _offset(times: pd.DatetimeIndex, size: str | float) -> pd.DateOffset:

@@ -11,7 +11,7 @@ from evomine.data.blocks.many_series import ManySeries, State
 from evomine.data.blocks.periods import averaged, resampled
 from evomine.data.blocks.rates import with_rates
 from evomine.data.layout.columns import state_values
-from evomine.data.layout.ids import Groups
+from evomine.data.layout.groups import Groups
 from evomine.data.layout.time_axis import Times
 from evomine.data.options import SeriesOptions
 from evomine.data.typed.zones import moments_of

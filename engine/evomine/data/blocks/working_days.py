@@ -11,7 +11,7 @@ DAY = 86400
 EPOCH_WEEKDAY = 3
 _YEAR = 365.2425 * DAY
 _LONGEST_HOLIDAY = 5  # working days in a row; a longer absence is a gap
-_MOST_CLOSED = 3  # days of the week
+_MOST_CLOSED = 5  # days of the week
 _SELDOM = 0.1  # a day that is open this share as often as the others is closed, but for exceptions
 
 OpenDays = Bool[np.ndarray, "axes 7"]  # from Monday
@@ -38,22 +38,32 @@ def working_clock(
     if moments.dtype.kind != "M" or not (np.diff(clock, axis=1) > DAY).any():
         return clock, is_open
     steps = np.diff(clock, axis=1)
-    usual = quantiles(in_order(steps, steps > 0), np.maximum(size - 1, 1), [0.5])
+    is_step = (steps > 0) | (np.arange(steps.shape[1]) == 0)
+    usual = quantiles(in_order(steps, is_step), np.maximum(size - 1, 1), [0.5])
     days = wall.astype("datetime64[D]").view(np.int64) + EPOCH_WEEKDAY
-    is_open = _open_days(days) | (usual > 1.05 * DAY)
-    if is_open.all():
+    is_open = _open_days(days) | (usual > 4.05 * DAY)
+    has_closed_days = ~is_open.all(axis=1, keepdims=True)
+    rows, places = np.nonzero((np.diff(days, axis=1) > 1) & (has_closed_days | (usual < 1.05 * DAY)))
+    if not len(rows):
         return clock, is_open
     before = np.pad(is_open.cumsum(axis=1), ((0, 0), (1, 0)))
 
     def open_before(day: np.ndarray) -> np.ndarray:
-        return day // 7 * before[:, -1:] + np.take_along_axis(before, day % 7, axis=1)
+        return day // 7 * before[rows, -1] + before[rows, day % 7]
 
-    missed = open_before(days[:, 1:]) - open_before(days[:, :-1] + 1)
-    is_skipped = (np.diff(days, axis=1) > 1) & (missed <= _LONGEST_HOLIDAY) & ~is_open.all(axis=1, keepdims=True)
+    missed = open_before(days[rows, places + 1]) - open_before(days[rows, places] + 1)
+    last, first = (pd.DatetimeIndex(wall[rows, places + step]) for step in (0, 1))
+    # A series that is open every day may still close for the turn of the year.
+    spans_a_feast = (first.year > last.year) & (first.day_of_year > 1) | (last.month == 12) & (last.day < 25) & (
+        first.day > 25
+    )
+    is_skipped = (missed <= _LONGEST_HOLIDAY) & (has_closed_days[rows, 0] | spans_a_feast)
     # By the wall, since the clocks change on weekends.
-    passed = np.diff(elapsed(wall), axis=1)
-    left = passed - DAY * ((passed - np.where(is_skipped, usual, 0) / 2) // DAY)
-    clock[:, 1:] -= np.where(is_skipped, steps - left, 0).cumsum(axis=1)
+    passed = (first - last).total_seconds().to_numpy()
+    left = passed - DAY * ((passed - np.minimum(usual[rows, 0], DAY) / 2) // DAY)
+    skipped = np.zeros_like(steps)
+    skipped[rows, places] = np.where(is_skipped, steps[rows, places] - left, 0)
+    clock[:, 1:] -= skipped.cumsum(axis=1)
     return clock, is_open
 
 
@@ -62,7 +72,7 @@ def following(times: pd.Index, step: float, is_open: Bool[np.ndarray, " 7"], cou
     if not isinstance(times, pd.DatetimeIndex):
         return pd.Index(times[-1] + np.arange(1, count + 1) * (int(step) if step.is_integer() else step))
     rule = _calendar_step(times[-30:], step) if len(times) > 2 else None
-    periods = count if is_open.all() else 2 * count + int(7 * DAY / step)
+    periods = count if is_open.all() else 7 * count // is_open.sum() + int(7 * DAY / step)
     try:
         later = pd.date_range(times[-1], periods=periods + 1, freq=rule or pd.Timedelta(seconds=step))[1:]
     except (OverflowError, ValueError):
@@ -85,6 +95,7 @@ def _calendar_step(times: pd.DatetimeIndex, step: float) -> pd.DateOffset | None
     if step < 28 * DAY:
         return None if step % DAY else pd.DateOffset(days=int(step // DAY))
     months = round(12 * step / _YEAR)
-    if (times.day == times.days_in_month).all():
-        return pd.offsets.MonthEnd(months)
-    return pd.DateOffset(months=months) if times.day.nunique() == 1 else None
+    if times.day.nunique() == 1 and not (times.day == times.days_in_month).all():
+        return pd.DateOffset(months=months)
+    kinds = (pd.offsets.MonthEnd(months), pd.offsets.BusinessMonthEnd(months), pd.offsets.BusinessMonthBegin(months))
+    return next((kind for kind in kinds if np.mean(list(map(kind.is_on_offset, times))) > 0.9), None)

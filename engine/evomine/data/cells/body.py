@@ -16,6 +16,7 @@ from evomine.data.cells.dialect import SPACES, Dialect
 from evomine.data.cells.header import TOP_ROWS, are_baskets, second_table
 from evomine.data.cells.spelling import PLACEHOLDER, Words, is_missing, kind_of
 from evomine.data.formats.files import check_cells
+from evomine.data.options import Decisions, Reading
 
 TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std\.? ?dev)\.?:?", re.I)
 _STATISTICS = ("min", "max", "minimum", "maximum", "count", "n", "std", "sd", "stdev")
@@ -23,7 +24,9 @@ _MOST_NOTES = 100
 _RAGGED_WIDTH = 20  # under no header, rows this wide are series, which may differ in length
 
 
-def named_columns(columns: list[Words], dialect: Dialect, *, ragged: bool) -> dict[str, Words]:
+def named_columns(
+    columns: list[Words], dialect: Dialect, reading: Reading, decisions: Decisions, *, ragged: bool
+) -> dict[str, Words]:
     """With `ragged`, even a few short rows may differ in length."""
     heading = dialect.heading
     header = heading.header.cells if heading.header else []
@@ -36,21 +39,24 @@ def named_columns(columns: list[Words], dialect: Dialect, *, ragged: bool) -> di
         columns = [column.filter(pa.array(kept)) for column in columns]
     if not kept.any():
         raise InputError("the file has a header but no rows of data")
-    if len(columns) > 2 and not any(map(kind_of, _row(columns[:3], 0))):
+    has_names = len({re.sub(r"[^a-z]|s\b", "", name.lower()) for name in header if name}) > 1
+    may_be_baskets = len(columns) > 2 and not has_names and not reading.header_line
+    if may_be_baskets and not any(map(kind_of, _row(columns[:3], 0))):
         top = zip(*(_trimmed(column[:TOP_ROWS]).to_pylist() for column in columns), strict=True)
         if are_baskets(list(map(list, top))):
+            decisions.add("rows", "baskets, with a column for each item", "--header 1")
             return _items_as_columns(columns)
-    end = _end_of_data(columns)
+    end = _end_of_data(columns, reading.kept_words)
     if end < len(columns[0]):
-        note = " ".join(filter(None, _row(columns, end)))[:60]
-        notify(f"skipped {len(columns[0]) - end} line(s) below the data, from {note!r}")
+        note = next(filter(None, _row(columns, end)), "")
+        notify(f"skipped {len(columns[0]) - end} line(s) below the data, from {note[:60]!r}")
         columns = [column[:end] for column in columns]
     if header:
         names = _names(header, columns, dialect)
         _check_short_rows(names, columns, dialect.delimiter)
     else:
         names = [""] * (len(columns) if ragged or heading.width > _RAGGED_WIDTH else heading.width)
-    _check_long_rows(columns, len(names), lines, dialect.delimiter)
+    _check_long_rows(columns, len(names), lines, dialect)
     named: dict[str, Words] = {}
     for number, (name, column) in enumerate(zip(names, columns, strict=False), 1):
         if name or not _is_empty(column):
@@ -131,13 +137,13 @@ def _check_one_table(columns: list[Words], kept: np.ndarray, first_line: int) ->
             raise second_table(first_line + row)
 
 
-def _end_of_data(columns: list[Words]) -> int:
+def _end_of_data(columns: list[Words], kept: list[str]) -> int:
     """Where closing notes start: last rows with words where no word can be data, or with nothing but a sentence."""
     rows = len(columns[0])
 
     def is_note(row: int) -> bool:
         first = _row(columns[:1], row)[0]
-        if (first and is_missing(first)) or kind_of(first):
+        if (first and is_missing(first)) or kind_of(first) or first in kept:
             return False
         cells = _row(columns, row)
         usual = _row(columns, min(row - 1, rows // 2))
@@ -167,11 +173,14 @@ def _names(header: list[str], columns: list[Words], dialect: Dialect) -> list[st
         return [header[0], "time of day", *header[1:]]
     if len(columns[0].unique()) < len(columns[0]) or not all(map(_is_empty, columns[len(header) + 1 :])):
         return header
-    # The extra field might be a value that its decimal comma has split.
-    may_be_split = any(a.lstrip("-").isdecimal() and b.isdecimal() for a, b in pairwise(first[1:]))
-    counts_rows = first[0] == "1" and len(columns) > 2 and not (may_be_split and dialect.delimiter == ",")
+    counts_rows = first[0] == "1" and len(columns) > 2 and not _may_be_split(first[1:], dialect.delimiter)
     is_sure = dialect.quotes_first_cell or dialect.delimiter not in (",", SPACES)
     return ["row", *header] if is_sure or counts_rows else header
+
+
+def _may_be_split(cells: list[str], delimiter: str) -> bool:
+    """Whether two cells could be one number, cut at its own comma."""
+    return delimiter == "," and any(a.lstrip("-").isdecimal() and b.isdecimal() for a, b in pairwise(cells))
 
 
 def _check_short_rows(names: list[str], columns: list[Words], delimiter: str) -> None:
@@ -184,20 +193,19 @@ def _check_short_rows(names: list[str], columns: list[Words], delimiter: str) ->
         notify(f"{problem}; their last columns are taken as missing")
 
 
-def _check_long_rows(columns: list[Words], width: int, lines: np.ndarray, delimiter: str) -> None:
+def _check_long_rows(columns: list[Words], width: int, lines: np.ndarray, dialect: Dialect) -> None:
     """Words after a row's last value are a remark. Any other extra field may have pushed values out of place."""
     if len(columns) <= width:
         return
     rows = np.flatnonzero(np.any(list(map(_is_filled, columns[width:])), axis=0))
     for row in rows[:_MOST_NOTES]:
         cells = _row(columns, row)
-        if not kind_of(cells[width - 1]) or kind_of(cells[width]) or not cells[width] or is_missing(cells[width]):
+        is_remark = kind_of(cells[width - 1]) and not kind_of(cells[width]) and not is_missing(cells[width])
+        if not is_remark or _may_be_split(cells, dialect.delimiter):
             fields = max(number for number, cell in enumerate(cells, 1) if cell)
-            advice = "name the --delimiter" if delimiter == SPACES else "put quotes around it"
-            raise InputError(
-                f"line {lines[row]} has {fields} fields, where the table has {width}; "
-                f"if a value holds the delimiter, such as a decimal comma, {advice}"
-            )
+            advice = "if a value holds the delimiter, such as a decimal comma, put quotes around it"
+            advice += "; if each line is a series, pass --layout rows" * (dialect.heading.header is None)
+            raise InputError(f"line {lines[row]} has {fields} fields, where the table has {width}; {advice}")
     if len(rows):
         remark = " ".join(_row(columns[width:], rows[0])).strip()[:60]
         notify(f"left out the remark at the end of {len(rows):,} line(s), such as {remark!r}")

@@ -40,7 +40,7 @@ def cells_of(contents: Text | Sheet, reading: Reading, decisions: Decisions, *, 
         if skipped:
             text = " ".join(filter(None, skipped[0].cells))[:60]
             notify(f"skipped {len(skipped)} line(s) above the data, from {text!r}; --header names the header's line")
-        tables.append(named_columns(columns, dialect, ragged=ragged))
+        tables.append(named_columns(columns, dialect, reading, decisions, ragged=ragged))
     decisions.add("header", f"line {header.line}" if header else "none", "--header")
     return Cells(tables[0] if len(tables) == 1 else _stacked(tables), dialect.delimiter, header is not None)
 

@@ -44,6 +44,7 @@ class SeriesSet:
     label: str | None = None  # the attribute that is the class
     times: pd.Index | None = None  # of every sample
     channel_names: Sequence[str] | None = None
+    step_names: Sequence[str] | None = None  # if the time steps were a table's named columns
 
     @staticmethod
     def of_array(array: np.ndarray, attributes: pd.DataFrame | None = None, label: str | None = None) -> "SeriesSet":
@@ -124,6 +125,8 @@ def bytes_as_text(value: bytes) -> str:
 def _spelled(cell: Any, has_commas: bool) -> str:
     if type(cell) is str:
         return cell
+    if isinstance(cell, Decimal) and cell.is_finite() and cell == int(cell):
+        return str(int(cell))
     if isinstance(cell, float | Decimal):
         text = repr(float(cell)).removesuffix(".0")
         if not has_commas or "." not in text:

@@ -28,14 +28,21 @@ def read_json(text: str) -> Records:
         raise InputError("the JSON holds no array of records")
     if isinstance(table, list) and isinstance(table[0], dict):
         check_cells(len(table), len(set().union(*table)))
-    frame = pd.DataFrame(table)
+    try:
+        frame = pd.DataFrame(table)
+    except UnicodeError:
+        raise InputError("the JSON has half of an escaped character, such as \\ud83d") from None
+    if frame.empty:
+        raise InputError("the file holds no data")
     if isinstance(table, list) and not isinstance(table[0], dict):
         return Records(frame.rename(columns=lambda number: f"column {number + 1}"), is_array=True)
     for name in [name for name, column in frame.items() if column.dtype == object]:
         if any(type(cell) is dict for cell in frame[name]):
             nested = pd.json_normalize([cell if type(cell) is dict else {} for cell in frame[name]])
             check_cells(len(frame), frame.shape[1] + nested.shape[1])
-            frame = pd.concat([frame.drop(columns=name), nested.add_prefix(f"{name}.").set_axis(frame.index)], axis=1)
+            frame[name] = frame[name].where([type(cell) is not dict for cell in frame[name]])
+            plain = frame if frame[name].notna().any() else frame.drop(columns=name)
+            frame = pd.concat([plain, nested.add_prefix(f"{name}.").set_axis(frame.index)], axis=1)
     return Records(frame.reset_index(drop=True), untyped=list(frame.columns))
 
 
@@ -75,6 +82,8 @@ def _table_in(value: Any) -> Any:
         return value
     inners = list(value.values())
     if all(isinstance(inner, dict) and inner.keys() == inners[0].keys() for inner in inners):  # as pandas writes it
+        if inners and len(inners) > len(inners[0]):
+            return [{"index": name} | inner for name, inner in value.items()]
         return {"index": list(next(iter(inners), ()))} | {name: list(inner.values()) for name, inner in value.items()}
     tables = {name: inner for name, inner in value.items() if inner and _is_table(inner)}
     if len(tables) > 1:

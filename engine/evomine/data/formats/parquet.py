@@ -75,7 +75,7 @@ class ParquetStream:
             layout = {"partitioning": _partitioning(files, folder), "partition_base_dir": str(folder)} if folder else {}
             dataset = ds.dataset(paths, format="parquet", **layout)
             parts = list(dataset.get_fragments())
-            schemas = [dataset.schema, *(part.physical_schema for part in parts)]
+            schemas = _with_one_kind_of_text([dataset.schema, *(part.physical_schema for part in parts)])
             schema = pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
             # Row numbers that a filter left in a DataFrame.
             fields = [f for f in schema if not (f.name == "__index_level_0__" and pa.types.is_integer(f.type))]
@@ -146,6 +146,20 @@ def as_frame(rows: pa.Table | pa.RecordBatch, *, use_threads: bool = False) -> p
     )
 
 
+def _with_one_kind_of_text(schemas: list[pa.Schema]) -> list[pa.Schema]:
+    """Arrow does not join a column of categories in one part to plain text in another."""
+    plain = {field.name for schema in schemas for field in schema if field.type in TEXT}
+
+    def decoded(field: pa.Field) -> pa.Field:
+        return (
+            field.with_type(field.type.value_type)
+            if field.name in plain and pa.types.is_dictionary(field.type)
+            else field
+        )
+
+    return [pa.schema(map(decoded, schema)) for schema in schemas] if plain else schemas
+
+
 def _is_mark(path: Path) -> bool:
     """Tools leave files such as _SUCCESS among the parts."""
     return any(name.startswith(("_", ".")) and "=" not in name for name in path.parts)
@@ -158,7 +172,8 @@ def _partitioning(files: Sequence[Path], folder: Path) -> ds.Partitioning:
         key, value = name.split("=", 1)
         is_number = re.fullmatch(r"0|-?[1-9]\d{0,14}|__HIVE_DEFAULT_PARTITION__", value)
         types[key] = types.get(key, pa.int64()) if is_number else pa.string()
-    return ds.partitioning(pa.schema(types), flavor="hive")
+    stored = ds.dataset(files[0], format="parquet").schema.names if types else []
+    return ds.partitioning(pa.schema({key: kind for key, kind in types.items() if key not in stored}), flavor="hive")
 
 
 @contextmanager

@@ -99,6 +99,8 @@ def _why_not_a_series(frame: pd.DataFrame, name: Hashable) -> str | None:
     column = frame[name]
     if not is_number(column):
         return "not numeric"
+    if re.fullmatch(r".*([\W_](?i:id)|[a-z]I[dD])", str(name)) and is_whole(column) and column.nunique() > 2:
+        return "an identifier"
     may_be_two_valued = len(pd.unique(column.to_numpy()[:100])) <= 3 and len(column) > 2
     return why_uninformative(frame, name) or ("two-valued" if may_be_two_valued and column.nunique() == 2 else None)
 

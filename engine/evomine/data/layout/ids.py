@@ -1,38 +1,34 @@
-"""The columns whose values part a long table's rows into series, and the rows of each."""
+"""Finds the columns whose values part a long table's rows into series."""
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float64, Int, Shaped
+from jaxtyping import Float64, Int
 
-from evomine.data.formats.contents import SERIES_COLUMN, bytes_as_text
 from evomine.data.layout.columns import is_whole
+from evomine.data.layout.groups import Codes, codes_of, is_of_a_set, paired, value_codes
 from evomine.data.typed.table import is_number, number_columns
 from evomine.data.typed.zones import moments_of
 
-_SOURCES = "series|ts|unique|item|sensor|device|entity|station|site|meter|subject|patient|instance|ticker|symbol"
+_SOURCES = "series|ts|unique|item|sensor|device|entity|station|site|meter|subject|patient|instances?|ticker|symbol"
 # The first kind of name is enough by itself. The second only tips the balance.
 _ID_NAME = re.compile(rf"(?:{_SOURCES})[ _]?name|{_SOURCES}|(?P<numeric>(?:{_SOURCES})[ _]?(?:id|no)|id)", re.I)
-_HINTS_AT_ID = re.compile(
-    r"(.*[\W_])?(id|uuid|key|serial|name|tag|topic|metric|variable|parameter|channel|host|node|probe|room|store|stn)"
-    r"|.*[a-z](?-i:Id|ID)|series|subject|patient|station|site|device",
+_CODE_NAME = re.compile(
+    r"(.*[\W_])?(id|uuid|key|serial|no|code)|.*[a-z](?-i:Id|ID)|series|subject|patient|sensor|site|station|device|stn",
     re.I,
 )
+_LABEL_NAME = re.compile(
+    rf"(.*[\W_])?({_SOURCES}|name|tag|topic|metric|variable|parameter|channel|host|node|probe|room|store|location)",
+    re.I,
+)
+_STATE_NAME = re.compile(r"status|state\b|quality|flag|mode(?!l)|weather|condition|day|month|shift|season", re.I)
+_STATE_WORDS = {"on", "off", "true", "false", "yes", "no", "open", "closed", "0.0", "1.0"}
 _FEWEST_SAMPLES = 3
 _REGULAR = 0.6  # the share of steps that are the usual one, in a series that is sampled by the clock
 _ENOUGH_ROWS = 20_000  # to judge a column whose values take turns
 _DAY = 86400
-
-Codes = Int[np.ndarray, " rows"]
-
-
-class Groups(NamedTuple):
-    names: Shaped[np.ndarray, " ids"]
-    sizes: Int[np.ndarray, " ids"]
-    rows: Int[np.ndarray, " rows"]  # the first id's, then the second's, and so on
 
 
 def find_ids(frame: pd.DataFrame, times: pd.Index | None, measurements: Sequence[Hashable] = ()) -> list[Hashable]:
@@ -58,66 +54,11 @@ def find_ids(frame: pd.DataFrame, times: pd.Index | None, measurements: Sequence
         found = _accounting_for_repeats(frame[labels], times, numeric, found)
     longest = _longest_series(frame, found) if len(found) < len(labels) else np.empty(0, int)
     for name in (name for name in labels if name not in found):
-        rows = longest if _is_stacked(_codes(frame[name].iloc[longest[:_ENOUGH_ROWS]])) else longest[:_ENOUGH_ROWS]
+        rows = longest if _is_stacked(value_codes(frame[name].iloc[longest[:_ENOUGH_ROWS]])) else longest[:_ENOUGH_ROWS]
         if _parts_unshared_times(frame, name, times, rows):
             found = [*found, name]
             longest = _longest_series(frame, found)
     return found
-
-
-def codes_of(frame: pd.DataFrame, ids: Sequence[Hashable]) -> Codes:
-    """Each row's id, as a number from 0."""
-    codes = _codes(frame[ids[0]]) if ids else np.zeros(len(frame), int)
-    for name in ids[1:]:
-        codes = _paired(codes, _codes(frame[name]))
-    return codes
-
-
-def group_rows(frame: pd.DataFrame, ids: list[Hashable], kept: np.ndarray) -> Groups:
-    """The rows that are kept, by id. Ids are in the order in which they first appear."""
-    rows = np.flatnonzero(kept)
-    if not ids:
-        return Groups(np.array([""], object), np.array([len(rows)]), rows)
-    codes = codes_of(frame, ids)[rows]
-    if (codes[1:] < codes[:-1]).any():
-        order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
-        rows = rows[order]
-        codes = codes[order]
-    starts = np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
-    return Groups(id_names(frame[ids].iloc[rows[starts]]), np.diff(starts, append=len(rows)), rows)
-
-
-def id_names(ids: pd.DataFrame) -> Shaped[np.ndarray, " rows"]:
-    """Each row of the id columns, as text."""
-    names, *others = (_spelled(column) for _, column in ids.items())
-    for other in others:
-        names = names + ", " + other
-    return names
-
-
-def first_rows_in_set(frame: pd.DataFrame, ids: list[Hashable]) -> Int[np.ndarray, " rows"]:
-    """For each row of a set of series that was read as a table, the row where its series starts. Otherwise 0."""
-    if ids == [SERIES_COLUMN] and _is_of_a_set(frame[SERIES_COLUMN]):
-        codes = frame[SERIES_COLUMN].cat.codes.to_numpy()
-        return np.searchsorted(codes, codes)
-    return np.broadcast_to(0, len(frame))
-
-
-def _is_of_a_set(column: pd.Series) -> bool:
-    is_declared = column.name == SERIES_COLUMN and isinstance(column.dtype, pd.CategoricalDtype)
-    return is_declared and column.cat.codes.is_monotonic_increasing
-
-
-def _spelled(column: pd.Series) -> Shaped[np.ndarray, " rows"]:
-    cells = column.tolist()
-    is_binary = column.dtype == object and pd.api.types.infer_dtype(column) == "bytes"
-    words = np.array([bytes_as_text(cell or b"") for cell in cells] if is_binary else list(map(str, cells)), object)
-    if column.dtype.kind == "f":
-        values = column.to_numpy(float)
-        whole = np.isfinite(values) & (values == np.floor(values))
-        words[whole] = list(map(str, map(int, values[whole].tolist())))
-    words[column.isna().to_numpy()] = "blank"
-    return words
 
 
 def _longest_series(frame: pd.DataFrame, ids: list[Hashable]) -> Int[np.ndarray, " rows"]:
@@ -134,7 +75,7 @@ def _is_named_as_id(column: pd.Series, has_times: bool) -> bool:
         is_reading = has_times or name[0].lower() == "meter" or not column.is_monotonic_increasing
         if is_reading:
             return False
-    return _is_of_a_set(column) or 1 < column.nunique() <= len(column) / _FEWEST_SAMPLES
+    return is_of_a_set(column) or 1 < column.nunique() <= len(column) / _FEWEST_SAMPLES
 
 
 def _accounting_for_repeats(
@@ -143,12 +84,12 @@ def _accounting_for_repeats(
     """Columns with few values are tried first, words before numbers. Each is kept if it parts many of the repeats."""
     moments = pd.factorize(times)[0]
     rows = len(times)
-    keys = _paired(moments, _codes(labels[named[0]])) if named else moments
+    keys = paired(moments, value_codes(labels[named[0]])) if named else moments
     at_first = _repeats(keys)
     if at_first < max(2, 0.01 * rows):
         return named
-    codes = {name: _codes(labels[name]) for name in labels.columns if name not in named}
-    is_doubtful = {name: name in numeric and not _HINTS_AT_ID.fullmatch(str(name)) for name in codes}
+    codes = {name: value_codes(labels[name]) for name in labels.columns if name not in named}
+    is_doubtful = {name: name in numeric and not _CODE_NAME.fullmatch(str(name)) for name in codes}
     most_values = min(rows / 2, 2 * np.bincount(moments).max())
     found = list(named)
     for name in sorted(codes, key=lambda name: (is_doubtful[name], codes[name].max())):
@@ -157,7 +98,7 @@ def _accounting_for_repeats(
         has_too_many = codes[name].max() >= (most_values if not _is_stacked(codes[name]) else rows / _FEWEST_SAMPLES)
         if before < max(2, 0.01 * rows) or has_too_many or is_last_number:
             continue
-        finer = _paired(keys, codes[name])
+        finer = paired(keys, codes[name])
         after = _repeats(finer)
         if after <= 0.7 * before or rows - after >= 1.5 * (rows - before):
             found = [*found, name]
@@ -170,18 +111,22 @@ def _accounting_for_repeats(
 
     def is_implied(name: Hashable, later: list[Hashable]) -> bool:
         """As a country is by its town."""
-        return name not in named and any(_paired(codes[n], codes[name]).max() == codes[n].max() for n in later)
+        return name not in named and any(paired(codes[n], codes[name]).max() == codes[n].max() for n in later)
 
     return [name for place, name in enumerate(found) if not is_implied(name, found[place + 1 :])]
 
 
 def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index, rows: np.ndarray) -> bool:
     """Whether a column tells apart sources that each sample at their own times, and not the states of one source."""
-    is_hinted = bool(_HINTS_AT_ID.fullmatch(str(name)))
-    codes = _codes(frame[name].iloc[rows])
+    column = frame[name].iloc[rows]
+    is_hinted = bool(_CODE_NAME.fullmatch(str(name)) or (not is_number(column) and _LABEL_NAME.fullmatch(str(name))))
+    codes = value_codes(column)
     is_stacked = _is_stacked(codes)
-    may_be_reading = is_number(frame[name]) and not is_hinted and str(name).lower() != "sensor"
+    may_be_reading = is_number(column) and not is_hinted
     if not 0 < codes.max() < len(codes) / _FEWEST_SAMPLES or (may_be_reading and not is_stacked):
+        return False
+    is_two_valued = codes.max() == 1 and {str(value).lower() for value in column.unique()} <= _STATE_WORDS
+    if _STATE_NAME.search(str(name)) or (is_two_valued and not is_hinted):
         return False
     moments = moments_of(times[rows])
     is_dated = moments.dtype.kind == "M"
@@ -189,20 +134,21 @@ def _parts_unshared_times(frame: pd.DataFrame, name: Hashable, times: pd.Index, 
     by_time = clock.argsort(kind="stable")
     switches = np.count_nonzero(np.diff(codes[by_time]))
     by_chance = len(codes) * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
+    is_even = _are_usual(np.diff(clock[by_time]), np.zeros(len(codes) - 1, int)).to_numpy()
     if switches <= (2 * codes.max() if is_stacked else by_chance / 2):  # the values hardly overlap in time
-        return is_hinted and is_stacked and not re.search("day|month", str(name), re.I)
+        return is_hinted and is_stacked and is_even[np.diff(codes[by_time]) != 0].mean() < 0.5
     by_id = by_time[codes[by_time].argsort(kind="stable")]
     follows = np.diff(codes[by_id]) == 0
     own_steps = np.diff(clock[by_id])[follows]
     owners = codes[by_id][1:][follows]
     is_usual = _are_usual(own_steps, owners)
-    shared = _are_usual(np.diff(clock[by_time]), np.zeros(len(codes) - 1, int)).mean()
-    days = np.median(own_steps) / _DAY * is_dated
-    if shared >= _REGULAR and not is_stacked and (abs(days - 1) < 0.05 or abs(days - 7) < 0.05 or days >= 28):
-        return False  # it follows the calendar, as a weekday or a shift does
-    keeps_own_pace = min(is_usual.mean() - shared + 1e-9, is_usual.groupby(owners).mean().mean() - _REGULAR) >= 0
-    if keeps_own_pace or is_hinted or shared >= _REGULAR:
-        return keeps_own_pace or is_hinted
+    keeps_own_pace = is_usual.mean() >= is_even.mean() - 1e-9 and is_usual.groupby(owners).mean().mean() >= _REGULAR
+    if is_even.mean() >= _REGULAR:
+        days = np.median(own_steps) / _DAY * is_dated
+        follows_the_calendar = abs(days - 1) < 0.05 or abs(days - 7) < 0.05 or days >= 28  # as a weekday does
+        return bool(keeps_own_pace and (is_hinted or is_stacked or not follows_the_calendar))
+    if keeps_own_pace or is_hinted:
+        return True
     values = frame[[other for other in number_columns(frame) if other != name][:8]].iloc[rows].to_numpy(float)
     jumps = (np.abs(np.diff(values[by_id], axis=0))[follows], np.abs(np.diff(values[by_time], axis=0)))
     within, across = (pd.DataFrame(jump).mean() for jump in jumps)
@@ -217,20 +163,6 @@ def _are_usual(steps: Float64[np.ndarray, " steps"], owners: Codes) -> pd.Series
 def _is_stacked(codes: Codes) -> bool:
     """Whether each value has one run of rows."""
     return np.count_nonzero(codes[1:] != codes[:-1]) == codes.max()
-
-
-def _codes(column: pd.Series) -> Codes:
-    return pd.factorize(column, use_na_sentinel=False)[0]
-
-
-def _paired(first: Codes, second: Codes) -> Codes:
-    """Codes from 0 for the pairs that occur, in the order of the first and then the second."""
-    keys = first * (second.max() + 1) + second
-    if keys.max() > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    occurs = np.zeros(keys.max() + 1, bool)
-    occurs[keys] = True
-    return (occurs.cumsum() - 1)[keys]
 
 
 def _repeats(codes: Codes) -> int:

@@ -11,17 +11,19 @@ from jaxtyping import Int
 
 from evomine.base.errors import InputError, announce, collecting_notices, notify
 from evomine.data.cells.spelling import MISSING_WORDS, is_stamp
-from evomine.data.formats.contents import SERIES_COLUMN, SeriesSet
+from evomine.data.formats.contents import SERIES_COLUMN, Records, SeriesSet
 from evomine.data.layout.columns import find_column, matching_columns
-from evomine.data.layout.ids import codes_of, find_ids, first_rows_in_set, id_names
+from evomine.data.layout.groups import codes_of, first_rows_in_set, id_names
+from evomine.data.layout.ids import find_ids
 from evomine.data.layout.rows import ARCHIVE_NAME, find_label, rows_as_series, seems_to_hold_rows, without_padding
 from evomine.data.layout.time_axis import TimeColumns, Times, build_times, restates, time_unit
-from evomine.data.layout.time_columns import find_time_columns, is_time_name
+from evomine.data.layout.time_columns import find_time_columns
+from evomine.data.layout.time_parts import is_time_name
 from evomine.data.layout.unfolding import Fold, find_fold, unfolded
 from evomine.data.options import Decisions, Reading, SeriesOptions, as_list, listed
 from evomine.data.typed.dates import NO_YEARS
 from evomine.data.typed.numbers import shown_mark, unadorned_numbers
-from evomine.data.typed.table import Table, as_words
+from evomine.data.typed.table import Table, as_words, is_number, typed_records
 from evomine.data.typed.words import STRAY_SHARE, sample_of, trimmed
 
 
@@ -106,22 +108,30 @@ def lay_out(found: Table | SeriesSet, options: SeriesOptions, decisions: Decisio
 def with_time_columns(table: Table, options: SeriesOptions) -> tuple[Table, TimeColumns]:
     """The table with whatever its index says as columns, and the columns of its time."""
     frame = table.frame
-    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
-    is_named = index.name is not None and (is_time_name(index.name) or index.name in as_list(options.time))
-    if not (index.dtype.kind in "Mm" or index.nlevels > 1 or is_named or is_stamp(str(index[0]))):
+    index = frame.index
+    is_named = index.name is not None and (
+        index.dtype.kind == "O" or is_time_name(index.name) or index.name in as_list(options.time) + as_list(options.id)
+    )
+    is_period = isinstance(index, pd.PeriodIndex)
+    if not (index.dtype.kind in "Mm" or is_period or index.nlevels > 1 or is_named or is_stamp(str(index[0]))):
         return table, find_time_columns(frame, options, has_header=table.has_header)
     frame = frame.reset_index(drop=True)
     names = [name or f"index {level or ''}".strip() for level, name in enumerate(index.names)]
     for place, name in enumerate(names):
-        level = index.get_level_values(place)
-        level = level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level
-        if name in frame.columns and not pd.Index(frame[name]).equals(level):
+        level = pd.Series(index.get_level_values(place).array)
+        if not isinstance(index, pd.DatetimeIndex):
+            level = typed_records(Records(level.to_frame(name)), Reading(), Decisions()).frame[name]
+        if name in frame.columns and not frame[name].equals(level):
             names[place] = f"{name} (index)"
         if names[place] not in frame.columns:
-            frame = pd.concat([pd.Series(level.array, name=names[place]), frame], axis=1)
+            frame = pd.concat([level.rename(names[place]), frame], axis=1)
     preferred = names[0] if index.nlevels == 1 else None
     axis = find_time_columns(frame, options, has_header=table.has_header, index=preferred)
-    if preferred is not None and preferred not in (*axis.columns, *table.frame.columns):
+    if (
+        preferred is not None
+        and preferred not in (*axis.columns, *table.frame.columns, *as_list(options.id))
+        and is_number(frame[preferred])
+    ):
         frame = frame.drop(columns=[preferred])
     return replace(table, frame=frame), axis
 

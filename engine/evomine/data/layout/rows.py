@@ -11,7 +11,7 @@ from evomine.base.errors import InputError, notify
 from evomine.data.cells.spelling import CLOCK, DATE
 from evomine.data.formats.contents import SERIES_COLUMN, SeriesSet, positions_within
 from evomine.data.layout.columns import IDENTIFIER, find_column, is_whole, why_uninformative
-from evomine.data.layout.ids import id_names
+from evomine.data.layout.groups import id_names
 from evomine.data.options import Decisions, Reading, listed
 from evomine.data.typed.dates import parse_dates
 from evomine.data.typed.missing import without_codes
@@ -129,7 +129,9 @@ def rows_as_series(table: Table, label: Hashable | None, date_format: str | None
         attributes[SERIES_COLUMN] = id_names(frame[names])
     values = frame[samples].to_numpy(float)
     return replace(
-        SeriesSet.of_array(values, pd.DataFrame(attributes), None if label is None else "label"), times=times
+        SeriesSet.of_array(values, pd.DataFrame(attributes), None if label is None else "label"),
+        times=times,
+        step_names=list(map(str, samples)) if table.has_header and not dated else None,
     )
 
 

@@ -61,15 +61,17 @@ def build_times(frame: pd.DataFrame, axis: TimeColumns, timezone: str | None = N
         return None
     if "number" in parts:
         return Times(_plain(parts["number"]))
-    of_day = [_seconds(part, parts[part]) for part in TIMES_OF_DAY if part in parts]
+    of_day = [seconds_of(part, parts[part]) for part in TIMES_OF_DAY if part in parts]
     if not axis.is_dated:
         return Times(_without_days(np.sum(of_day, axis=0), next(iter(parts.values()))))
+    finest = [part for part in (*WHOLE_DATES, "year", "month", "day") if part in parts][-1:]
+    has_finer = bool(of_day or parts.keys() & {"day of year", "week", "quarter"})
+    for part in parts.keys() & {*WHOLE_DATES, "year", "month", "day"} - set(() if has_finer else finest):
+        parts[part] = _filled_down(parts[part])
     times, offsets, date_format = _days(parts, axis.date_format)
     if of_day:
-        # A spreadsheet often has the date on the first of its rows alone.
-        days = pd.Series(wall_clock(times))
-        days = days.ffill() if days.isna().mean() > 0.5 else days
-        times = in_timezone(pd.DatetimeIndex(days + as_timedeltas(np.sum(of_day, axis=0))), times.tz)
+        clocks = wall_clock(times) + as_timedeltas(np.sum(of_day, axis=0))
+        times = in_timezone(pd.DatetimeIndex(clocks), times.tz)
     if times.tz is None and times.min().year in NO_YEARS:
         times = _turning_the_year(times)
     if "zone" in parts:
@@ -86,11 +88,14 @@ def time_unit(times: Times | None) -> str:
 
 def restates(column: pd.Series, part: str, times: Times) -> bool:
     """Whether a column that is named as a part of the time, such as "month", only says again what the times say."""
-    if not is_number(column) or part in WHOLE_DATES:
-        return True
-    wall = pd.DatetimeIndex(wall_clock(times.index[:1000], None if times.offsets is None else times.offsets[:1000]))
+    if part in (*WHOLE_DATES, "clock", "zone"):  # unless it tells rows of one time apart, as a contract's date does
+        pairs = pd.DataFrame({"time": times.index, "other": column.to_numpy()})
+        return times.index.is_unique or pairs.duplicated().sum() > 0.9 * times.index.duplicated().sum()
+    head = times.take(slice(1000))
+    wall = pd.DatetimeIndex(wall_clock(head.index, head.offsets))
     own = wall.isocalendar().week if part == "week" else getattr(wall, part.replace(" ", "_"), None)
-    return own is not None and (np.abs(column.to_numpy()[:1000] - np.asarray(own, float)) <= 1).mean() > 0.9
+    slack = part in ("hour", "week")  # which may be counted from 0 or from 1
+    return own is not None and (np.abs(_part_numbers(column[:1000]) - np.asarray(own, float)) <= slack).mean() > 0.9
 
 
 def month_numbers(names: pd.Index) -> Float64[np.ndarray, " names"]:
@@ -111,6 +116,11 @@ def from_digits(column: pd.Series) -> pd.DatetimeIndex:
     year, month, day, hour, minute, second = (numbers // 10.0**place for place in range(10, -1, -2))
     seconds = np.where(hour % 100 <= 24, 3600 * (hour % 100) + 60 * (minute % 100) + second % 100, np.nan)
     return _calendar_days(year, month % 100, day % 100) + as_timedeltas(seconds)
+
+
+def _filled_down(column: pd.Series) -> pd.Series:
+    """A spreadsheet often has a year or a date on the first of its rows alone."""
+    return column.ffill() if column.isna().mean() > 0.3 else column
 
 
 def _plain(column: pd.Series) -> pd.Index:
@@ -161,10 +171,10 @@ def _dates(column: pd.Series, date_format: str | None) -> Dates:
 
 def _part_numbers(column: pd.Series) -> Float64[np.ndarray, " rows"]:
     if is_number(column):
-        return column.to_numpy(float)
+        return column.where(column.abs() < 1e9).to_numpy(float)
     codes, words = pd.factorize(column.astype("string"), use_na_sentinel=False)
     digits = pd.to_numeric(words.str.upper().str.lstrip("QMW"), errors="coerce").to_numpy(float, na_value=np.nan)
-    return np.where(np.isnan(digits), month_numbers(words), digits)[codes]
+    return np.where(np.abs(digits) < 1e9, digits, month_numbers(words))[codes]
 
 
 def _calendar_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> pd.DatetimeIndex:
@@ -175,15 +185,17 @@ def _calendar_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> pd.D
     return pd.DatetimeIndex(np.where(days < months + 1, days, np.datetime64("NaT", "D")).astype("datetime64[us]"))
 
 
-def _seconds(part: str, column: pd.Series) -> Float64[np.ndarray, " rows"]:
+def seconds_of(part: str, column: pd.Series) -> Float64[np.ndarray, " rows"]:
     """A blank time of day is midnight, so that the row keeps its date."""
     if column.dtype.kind == "m":
         return column.dt.total_seconds().fillna(0).to_numpy()
     if part == "clock":
         return clock_seconds(as_words(column))
-    numbers = np.nan_to_num(_part_numbers(column))
+    numbers = np.where(column.isna(), 0, _part_numbers(column))
     if part in _SECONDS:
-        return _SECONDS[part] * numbers
+        # The 25th hour of a long day would fall on the first of the next.
+        seconds = _SECONDS[part] * numbers
+        return np.where((seconds >= 0) & (seconds <= (3600 if part == "minute" else _DAY)), seconds, np.nan)
     numbers = (numbers * _DIGITS_SHORT[part]).round()
     return 3600 * (numbers // 10_000) + 60 * (numbers // 100 % 100) + numbers % 100
 
@@ -196,13 +208,19 @@ def _without_days(seconds: np.ndarray, column: pd.Series) -> pd.Index:
 
 
 def _turning_the_year(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Days with no year go on from December into the next, unless they repeat, as those of several series do."""
-    turned = (pd.Series(times).ffill().diff() < pd.Timedelta(days=-183)).cumsum().to_numpy()
-    if turned[-1] != 1 or times.has_duplicates:
+    """Days with no year that run from December into January start after their longest break, or with the rows."""
+    known = times.dropna()
+    if not ((known.month[:-1] == 12) & (known.month[1:] == 1)).any():
         return times
-    if times.min().year == NO_YEARS[-1]:
-        return times.where(turned == 1, times - pd.DateOffset(years=1))
-    return times.where(turned == 0, times + pd.DateOffset(years=1))
+    days = known.normalize().unique().sort_values()
+    breaks = days[1:] - days[:-1]
+    start = days[breaks.argmax() + 1] if breaks.max().days > 31 else known[0].normalize()
+    is_first_year = times >= start
+    if start == days[0]:
+        return times
+    if days[0].year == NO_YEARS[-1]:
+        return times.where(~is_first_year, times - pd.DateOffset(years=1))
+    return times.where(is_first_year, times + pd.DateOffset(years=1))
 
 
 def _in_zones(times: pd.DatetimeIndex, zones: pd.Series) -> tuple[pd.DatetimeIndex, Offsets | None]:

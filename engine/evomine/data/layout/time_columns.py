@@ -1,59 +1,34 @@
-"""Finds the columns that hold a table's time. Each column is given the part that it could play, and then a day and
-a time of day are chosen from those."""
+"""Chooses the columns of a table's time axis: a day and a time of day, or else a clock or a number."""
 
 import re
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError
-from evomine.data.cells.spelling import CLOCK, MONTH, ZONE, is_missing, is_stamp
-from evomine.data.layout.columns import find_column, is_whole, matching_columns
-from evomine.data.layout.time_axis import TIMES_OF_DAY, WHOLE_DATES, TimeColumns, from_digits, unix_ticks
-from evomine.data.options import SeriesOptions, as_list, listed
-from evomine.data.typed.dates import are_serial_dates
-from evomine.data.typed.table import OFFSET_COLUMN, as_words, is_date, is_number
-from evomine.data.typed.words import HINTS_AT_TIME, are_versions, sample_of
-
-
-class _Part(NamedTuple):
-    names: str
-    short_names: str  # which count only in the column next after the part before
-    low: float
-    high: float
-    reach: float = 0  # that its highest value must have
-
-
-_PARTS = {
-    "year": _Part("year|yr|yyyy|yy|jahr|año|ano|année|annee", "y", 0, 2300),
-    "month": _Part("month|mon|mo|mnth|monat|mes|mois", "mm?|mn", 1, 12),
-    "day": _Part("day|dy|daymonth|dom|tag|día|dia|jour", "dd?|da", 1, 31),
-    "hh.mm": _Part("time", "", 0, 24),
-    "hour": _Part("hour|hr|hh|hourday|hourending|he|stunde|hora|heure|time|.*period", "h", 0, 24),
-    "minute": _Part("minute", "mm?|mi|min|mn", 0, 60),
-    "second": _Part("second", "ss?|sec", 0, 61),
-    "day of year": _Part("doy|dayyear|yday|jday|julian|julianday|day", "", 1, 366),
-    "half hour": _Part(".*period|interval|slot|halfhour", "", 0, 50, 46),
-    "quarter hour": _Part(".*period|interval|slot|quarterhour", "", 0, 100, 92),
-    "hhmm": _Part("hhmm|hrmn|hrmin|hourminute|time|hour|hr", "", 0, 2400, 100),
-    "hhmmss": _Part("hhmmss|time", "", 0, 240_000, 2401),
-    "quarter": _Part("quarter|qtr", "", 1, 4),
-    "week": _Part("week|wk|weekyear", "", 1, 53),
-}
-_IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
-_WORDED = (*_IN_ORDER, "quarter", "week")  # parts that may come as text
-_END_WORDS = {"to", "end", "until", "stop", "bis"}
-_FILLERS = {"from", "start", "begin", "beginning", "local", "utc", "gmt", "lst", "of", "the", "no", "number", "name"}
-_ZONE_NAME = re.compile(r"tz(_cd)?|(time.?)?zone|(.*\W)?utc.?offset\W?", re.I)
-_TIME_NAME = re.compile(
-    r"(t|time|timestamp|ts|ds|date|datetime|epoch|unix|(decimal.?)?year|day|week|elapsed|seconds|step)"
-    r"( ?\(\w+\)| ?\[\w+\]|[ _](m?s|sec|idx|index|step|stamp)|(?<=time)step)?",
-    re.I,
+from evomine.data.layout.columns import find_column, matching_columns
+from evomine.data.layout.time_axis import TIMES_OF_DAY, WHOLE_DATES, TimeColumns, seconds_of
+from evomine.data.layout.time_parts import (
+    IN_ORDER,
+    SURE_NAME,
+    able_parts,
+    behaves_like_time,
+    core_name,
+    fits,
+    is_time_name,
+    named_part,
+    whole_part,
 )
-_SURE_NAME = re.compile(r"date|time.?stamp|epoch|unix", re.I)
-_HEAD = 1000  # rows that rule a column out quickly
+from evomine.data.options import SeriesOptions, as_list, listed
+from evomine.data.typed.table import OFFSET_COLUMN, is_date, is_number
+from evomine.data.typed.words import HINTS_AT_TIME
+
+_HEAD = 1000  # rows
+_NAMES_A_CLOCK = re.compile(
+    r"(?!.*(dur|elaps|lap|race|total|sun)).*(time|clock|hour|heure|hora|uhr|zeit|tm)|column\d|", re.I
+)
+_VAGUE_NAMES = ("time", "period", "interval", "slot", "min", "m", "sec", "s", "h")
 
 
 def find_time_columns(
@@ -63,27 +38,30 @@ def find_time_columns(
     asked = _asked(frame, options.time)
     if asked is None:
         return TimeColumns()
-    able = _able_parts(frame, has_header)
+    able = able_parts(frame, has_header)
     if len(asked) > 1:
         parts = _named_parts(frame, asked)
     elif asked or (index is not None and able.get(index) in (*WHOLE_DATES, "clock")):
         name = asked[0] if asked else index
-        parts = {_whole_part(frame[name], is_asked=True) or "number": name}
+        parts = {whole_part(frame[name], is_asked=True) or "number": name}
     else:
         parts = _found_day(frame, able) or _found_axis(frame, able)
     if len(asked) < 2 and parts.keys() & {*WHOLE_DATES, "day", "day of year"}:
-        parts |= _found_time_of_day(frame, able, parts)
+        parts |= _found_time_of_day(frame, able, parts, is_asked=bool(asked))
     own_zone = OFFSET_COLUMN.format(parts.get("date"))
-    zones = [name for name, part in able.items() if part == "zone" and name in (own_zone, *asked)]
-    zones = zones or [name for name, part in able.items() if part == "zone" and "(UTC" not in str(name)]
-    if zones and TimeColumns(parts).is_dated:
+    zones = [name for name, part in able.items() if part == "zone"]
+    if own_zone in zones:
+        parts["zone"] = own_zone
+    elif zones and len(asked) < 2 and TimeColumns(parts).is_dated and _takes_a_zone(frame, parts, zones[0]):
         parts["zone"] = zones[0]
     others = {name: part for name, part in able.items() if name not in parts.values()}
     return TimeColumns(parts, others if TimeColumns(parts).is_dated else {}, options.date_format)
 
 
-def is_time_name(name: Hashable) -> bool:
-    return bool(_TIME_NAME.fullmatch(str(name)))
+def _takes_a_zone(frame: pd.DataFrame, parts: dict[str, Hashable], zone: Hashable) -> bool:
+    """Not if the times are said to be in UTC, where the zone only tells where they were taken."""
+    in_utc = any(re.search("utc|gmt", str(name), re.I) for name in parts.values())
+    return not (in_utc or "unix" in parts or frame[zone].hasnans or str(zone).endswith("(UTC offset)"))
 
 
 def _asked(frame: pd.DataFrame, time: object) -> list[Hashable] | None:
@@ -96,134 +74,17 @@ def _asked(frame: pd.DataFrame, time: object) -> list[Hashable] | None:
     return [find_column(frame, name) for name in names]
 
 
-def _able_parts(frame: pd.DataFrame, has_header: bool) -> dict[Hashable, str]:
-    """The part that each column could play. Those named as an end come last."""
-    able = {}
-    before = None
-    for place, (name, kind) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
-        follows = _IN_ORDER[_IN_ORDER.index(before) + 1] if before in _IN_ORDER[:-1] else None
-        if has_header:
-            before = None if kind.kind in "Mmb" else _named_part(frame, name, follows)
-        else:  # a year, a month, a day, an hour and a minute may open the row
-            before = _unnamed_part(frame[name], follows) if follows or place < 2 else None
-        is_worth_a_look = not is_number(kind) or place < 4 or HINTS_AT_TIME.search(str(name))
-        part = before or (_whole_part(frame[name]) if is_worth_a_look else None)
-        if part is not None:
-            able[name] = part
-    if not has_header and not {"year", "month"} <= set(able.values()):
-        able = {name: part for name, part in able.items() if part not in _IN_ORDER}
-    return dict(sorted(able.items(), key=lambda item: not _END_WORDS.isdisjoint(_words(item[0]))))
-
-
-def _words(name: Hashable) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", str(name))
-    return re.findall(r"[^\W_]+", spaced.lower())
-
-
-def _named_part(frame: pd.DataFrame, name: Hashable, follows: str | None) -> str | None:
-    core = "".join(word for word in _words(name) if word not in _FILLERS and word not in _END_WORDS)
-    for part, known in _PARTS.items() if core.isalpha() else ():
-        is_short = part in (follows, "year") and re.fullmatch(known.short_names, core)
-        is_named = is_short or re.fullmatch(known.names, core)
-        if is_named and _fits(frame[name], part, least=1000 if core == "y" else None):
-            return part
-    return None
-
-
-def _unnamed_part(column: pd.Series, follows: str | None) -> str | None:
-    if follows is None:
-        return "year" if _fits(column, "year", least=1800) else None
-    # A measurement may be in range by chance, but hardly also start at its lowest and take few values.
-    is_plausible = follows != "second" and _fits(column, follows) and is_number(column) and is_whole(column)
-    steps = column.diff().dropna() if is_plausible else pd.Series([0, 1, 2])
-    return follows if is_plausible and steps.value_counts(normalize=True)[:2].sum() > 0.8 else None
-
-
-def _fits(column: pd.Series, part: str, least: float | None = None) -> bool:
-    known = _PARTS[part]
-    if not is_number(column):
-        spelling = {"month": rf"{MONTH}|M?\d\d?", "quarter": r"Q?[1-4]", "week": r"W?\d\d?"}.get(part, r"\d{1,4}")
-        return (
-            column.dtype.kind == "O"
-            and part in _WORDED
-            and _is_mostly(column, re.compile(f"({spelling})$", re.I).match)
-        )
-    if not (least or known.low) <= column.min() or not known.reach <= column.max() <= known.high:
-        return False
-    if part == "hh.mm":  # and not hours with decimals
-        minutes = (column.dropna() * 100).round() % 100
-        return bool((minutes < 60).all() and (minutes == 30).any())
-    if part.startswith("hhmm"):
-        return bool((column.dropna() % 100).isin(range(60)).all() and (column // 100 % 100).max() < 60)
-    return part in ("hour", "minute", "second", "day of year") or is_whole(column)
-
-
-def _is_mostly(column: pd.Series, test: Callable[[str], Any]) -> bool:
-    present = column.head(_HEAD).dropna()
-    present = present if len(present) else column.dropna().head(_HEAD)
-    words = [word for word in sample_of(as_words(present)) if not is_missing(word)]
-    return sum(bool(test(word)) for word in words) > len(words) / 2
-
-
-def _whole_part(column: pd.Series, *, is_asked: bool = False) -> str | None:
-    """What a column's contents make it, whatever its name. Numbers need a hint too, unless they are plainly dates."""
-    name = str(column.name)
-    if is_date(column):
-        return "date"
-    if column.dtype.kind == "m":
-        return "clock" if is_asked or name == "index" or HINTS_AT_TIME.search(name) else None
-    if column.dtype.kind == "b":
-        return "date" if is_asked else None
-    if not is_number(column):
-        if _is_mostly(column, CLOCK.match) and not _is_mostly(column, _is_dotted_date):
-            return "clock"
-        if _is_mostly(column, is_stamp) and not are_versions(name, column.head(_HEAD).dropna().astype(str)):
-            return "date"
-        if _ZONE_NAME.fullmatch(name) and _is_mostly(column, re.compile(f"({ZONE})$").match):
-            return "zone"
-        if _is_mostly(column, re.compile(rf"({MONTH}|M[01]\d)$", re.I).match) and column.nunique() > 3:
-            return "month"
-        if _is_mostly(column, re.compile(r"Q[1-4]$").match):
-            return "quarter"
-        if not (is_asked or is_time_name(name)):
-            return None
-        numbers = pd.to_numeric(column.head(_HEAD), errors="coerce")
-        if numbers.notna().mean() > 0.5:
-            return _whole_part(numbers.astype(float), is_asked=is_asked) or ("number" if is_asked else None)
-        is_sure = _SURE_NAME.match(name) or (name.lower() == "time" and column.head(_HEAD).nunique() > 24)
-        return "date" if is_asked or (is_sure and _is_mostly(column, re.compile(r"\d").search)) else None
-    is_hinted = is_asked or name == "column 1" or HINTS_AT_TIME.search(name) or re.match(r"yyyy|ds$", name, re.I)
-    low = column.head(_HEAD).min()
-    if not low >= (10_000 if is_hinted else 19_000_101):
-        return None
-    low = column.min()
-    high = column.max()
-    digits = len(f"{high:.0f}")
-    is_in_range = 1500 <= low / 10 ** (digits - 4) <= high / 10 ** (digits - 4) < 2200
-    may_be_digits = digits in (range(6, 15, 2) if is_hinted else (8, 10, 12, 14)) and is_in_range and is_whole(column)
-    if may_be_digits and from_digits(column).isna().sum() == column.isna().sum():
-        return "digits" if is_hinted or column.nunique() > 12 else None
-    if is_hinted and unix_ticks(low, high):
-        return "unix" if is_asked or is_time_name(name) or _behaves_like_time(column.to_frame(), column.name) else None
-    return "serial" if are_serial_dates(column.to_numpy(float), name) else None
-
-
-def _is_dotted_date(word: str) -> bool:
-    """13.05.24 could be a time, but no day or month is 00, and no clock shows hour 31."""
-    return bool(re.fullmatch(r"(?!00)[0-3]?\d\.(0[1-9]|1[0-2])\.\d\d", word))
-
-
 def _named_parts(frame: pd.DataFrame, names: list[Hashable]) -> dict[str, Hashable]:
     """Columns whose names say nothing are a year, a month, a day, an hour and so on, in the order given."""
     parts: dict[str, Hashable] = {}
     for name in names:
-        taken = [_IN_ORDER.index("day" if p in (*WHOLE_DATES, "day of year") else p) for p in parts if _has_order(p)]
-        rest = _IN_ORDER[max(taken, default=-1) + 1 :]
-        part = _named_part(frame, name, next(iter(rest), None)) or _whole_part(frame[name])
+        taken = [IN_ORDER.index("day" if p in (*WHOLE_DATES, "day of year") else p) for p in parts if _has_order(p)]
+        rest = IN_ORDER[max(taken, default=-1) + 1 :]
+        part = named_part(frame, name, next(iter(rest), None)) or whole_part(frame[name])
         fallbacks = [*rest[:1], *{"month": ["day of year"], "hour": ["hhmm"]}.get("".join(rest[:1]), [])]
-        part = part or next((part for part in fallbacks if _fits(frame[name], part)), None)
+        part = part or next((part for part in fallbacks if fits(frame[name], part)), None)
         if part is None and not parts:
-            part = _whole_part(frame[name], is_asked=True)
+            part = whole_part(frame[name], is_asked=True)
         if part is None or part in parts:
             raise InputError(
                 f"{name!r} is no further part of the time in {listed(names)}; --time takes a date or a year, a month "
@@ -234,7 +95,7 @@ def _named_parts(frame: pd.DataFrame, names: list[Hashable]) -> dict[str, Hashab
 
 
 def _has_order(part: str) -> bool:
-    return part in (*_IN_ORDER, *WHOLE_DATES, "day of year")
+    return part in (*IN_ORDER, *WHOLE_DATES, "day of year")
 
 
 def _with_day_of_year(parts: dict[str, Hashable]) -> dict[str, Hashable]:
@@ -246,9 +107,9 @@ def _found_day(frame: pd.DataFrame, able: dict[Hashable, str]) -> dict[str, Hash
     dated = [name for name, part in able.items() if part in WHOLE_DATES]
     dated = [name for name in dated if is_date(frame[name])] or dated
     first = {part: name for name, part in reversed(able.items())}
-    if dated:
-        # Not the date of the export, say, which is the same in every row.
-        counts = {name: frame[name].nunique() if len(dated) > 1 else 1 for name in dated}
+    # Not the date of the export, say, which is the same in every row.
+    counts = {name: frame[name].nunique() if len(dated) > 1 or "year" in first else 2 for name in dated}
+    if dated and (max(counts.values()) > 1 or "year" not in first or frame[first["year"]].nunique() == 1):
         name = next(name for name in dated if 2 * counts[name] >= max(counts.values()))
         return {able[name]: name}
     has_clock = bool(first.keys() & {"clock", "hhmm", "hour"})
@@ -262,23 +123,50 @@ def _found_day(frame: pd.DataFrame, able: dict[Hashable, str]) -> dict[str, Hash
     return _with_day_of_year({part: first[part] for part in chosen})
 
 
-def _found_time_of_day(frame: pd.DataFrame, able: dict[Hashable, str], day: dict[str, Hashable]) -> dict[str, Hashable]:
-    """A number, such as the hour of each day's peak, is the time only where days have several rows."""
-    first = {part: name for name, part in reversed(able.items()) if part in TIMES_OF_DAY}
-    if not first or "unix" in day:
+def _found_time_of_day(
+    frame: pd.DataFrame, able: dict[Hashable, str], day: dict[str, Hashable], *, is_asked: bool
+) -> dict[str, Hashable]:
+    """Where each day has one row, only a clock under a clock's name is its time, and not, say, the hour of a peak."""
+    candidates = {name: part for name, part in able.items() if part in TIMES_OF_DAY}
+    if not candidates or "unix" in day or _has_own_clock(frame[next(iter(day.values()))], day):
         return {}
-    days = frame[list(day.values())]
-    head = days.iloc[:_HEAD, 0].dropna()
-    has_own_clock = (head.dt.normalize() != head).any() if is_date(head) else "date" in day and ":" in head.to_string()
-    if has_own_clock or ("digits" in day and float(head.iloc[0]) > 1e8):
-        return {}
-    if "clock" in first:
-        return {"clock": first["clock"]}
-    if not days.duplicated().any():
-        return {}
-    largest = next((part for part in TIMES_OF_DAY if part in first and part not in ("minute", "second")), None)
-    chosen = ["hour", "minute", "second"] if largest == "hour" else [largest]
-    return {part: first[part] for part in chosen if part in first}
+    days = frame.groupby(list(day.values()), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    rows_a_day = np.bincount(days).max()
+
+    def is_likely(name: Hashable, part: str) -> bool:
+        """A time of day that is not named as one takes the same few values each day, as no measurement does."""
+        if part == "clock" and _NAMES_A_CLOCK.fullmatch(core_name(name)) and (rows_a_day > 1 or not is_asked):
+            return True
+        is_named = part != "clock" and core_name(name) not in _VAGUE_NAMES
+        return rows_a_day > 1 and (
+            is_named or 1 < frame[name].nunique() <= 2 * rows_a_day or _rises_by_day(frame[name], days)
+        )
+
+    first = {part: name for name, part in reversed(candidates.items()) if is_likely(name, part)}
+    largest = next((part for part in TIMES_OF_DAY[:-2] if part in first), None)
+    found = {} if largest is None else {largest: first[largest]}
+    for part in ("minute", "second") if largest == "hour" else ():
+        name = next((name for name in candidates if candidates[name] == part), None)
+        is_needed = name is not None and frame.duplicated([*day.values(), *found.values()]).any()
+        is_minimum = core_name(name) == "min" and any(core_name(other) == "max" for other in frame.columns)
+        if name is None or is_minimum or not (is_needed or frame[name].nunique() < 5 or core_name(name) == part):
+            break
+        found[part] = name
+    return found
+
+
+def _has_own_clock(column: pd.Series, day: dict[str, Hashable]) -> bool:
+    head = column.head(_HEAD).dropna()
+    if is_date(head):
+        return bool((head.dt.normalize() != head).any())
+    return ("date" in day and ":" in head.to_string()) or ("digits" in day and bool((head.astype(float) > 1e8).any()))
+
+
+def _rises_by_day(column: pd.Series, days: np.ndarray) -> bool:
+    """Whether it runs one way within days that differ in their rows, as in a log of events."""
+    values = column.to_numpy(float) if is_number(column) else seconds_of("clock", column)
+    steps = np.sign(np.diff(values)[np.diff(days) == 0])
+    return bool(np.ptp(np.bincount(days)) > 1 and abs(np.nansum(steps)) > 0.9 * np.count_nonzero(steps))
 
 
 def _found_axis(frame: pd.DataFrame, able: dict[Hashable, str]) -> dict[str, Hashable]:
@@ -296,7 +184,7 @@ def _found_axis(frame: pd.DataFrame, able: dict[Hashable, str]) -> dict[str, Has
         if name == "column 1":
             is_time = _rises_evenly(frame[name].to_numpy(float)[:_HEAD])
         else:
-            is_time = bool(_SURE_NAME.match(str(name))) or _behaves_like_time(frame, name)
+            is_time = bool(SURE_NAME.match(str(name))) or behaves_like_time(frame, name)
         if is_time:
             return {"number": name}
     return {"clock": frame.columns[0]} if frame.shape[1] > 1 and able.get(frame.columns[0]) == "clock" else {}
@@ -308,20 +196,3 @@ def _rises_evenly(values: np.ndarray) -> bool:
         return False
     steps = np.diff(values)
     return bool(steps.min() > 0 and np.ptp(steps) < 0.05 * steps[0] and not (values[0] in (0, 1) and steps[0] == 1))
-
-
-def _behaves_like_time(frame: pd.DataFrame, name: Hashable) -> bool:
-    """It runs one way, or starts again only where another column changes, or is an even grid in any order."""
-    frame = frame.head(100_000)
-    frame = frame[np.isfinite(frame[name])]
-    values = frame[name].to_numpy(float)
-    steps = np.sign(np.diff(values))
-    if abs(steps.sum()) > 0.9 * np.abs(steps).sum():
-        return True
-    for _, other in frame.items() if steps.any() else ():
-        is_same = np.diff(pd.factorize(other)[0]) == 0
-        if is_same.mean() > 0.5 and abs(steps[is_same].sum()) == is_same.sum():
-            return True
-    grid, counts = np.unique(values, return_counts=True)
-    is_even = len(grid) > 4 and np.ptp(counts) == 0 and np.allclose(np.diff(grid), grid[1] - grid[0], atol=0)
-    return bool(is_even) and str(name).lower() not in ("day", "week")

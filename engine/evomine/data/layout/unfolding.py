@@ -11,9 +11,10 @@ from jaxtyping import Float64
 
 from evomine.data.cells.spelling import CLOCK, MONTH
 from evomine.data.layout.columns import is_whole
-from evomine.data.layout.time_axis import TIMES_OF_DAY, WHOLE_DATES, TimeColumns, month_numbers
+from evomine.data.layout.time_axis import TIMES_OF_DAY, WHOLE_DATES, TimeColumns, build_times, month_numbers
 from evomine.data.typed.dates import clock_seconds
 from evomine.data.typed.table import as_words, is_number, number_columns
+from evomine.data.typed.zones import wall_clock
 
 _NUMBERED = re.compile(r"(|h|hr|he|hh|hour|p|period|interval|slot|m|month|d|day|value)[ _]?(\d{1,3})h?", re.I)
 _SAMPLES_A_DAY = {24: 24, 25: 24, 48: 48, 50: 48, 96: 96, 100: 96, 144: 144, 288: 288}  # a long day has an hour more
@@ -34,29 +35,30 @@ def find_fold(frame: pd.DataFrame, axis: TimeColumns, *, is_asked: bool) -> Fold
     if len(numeric) < _FEWEST or axis.parts.keys() & set(TIMES_OF_DAY):
         return None
     if not axis.is_dated:
-        years = [
-            n
-            for n in (*axis.columns, *number_columns(frame)[:3])
-            if is_number(frame[n]) and frame[n].between(1600, 2300).all() and is_whole(frame[n])
-        ]
+        firsts = [name for name in (*axis.columns, *number_columns(frame)[:3]) if is_number(frame[name])]
+        years = [name for name in firsts if frame[name].between(1600, 2300).all() and is_whole(frame[name])]
         if not years:
             return None
         axis = TimeColumns({"year": years[0]})
         numeric = [name for name in numeric if name != years[0]]
     has_days = bool(axis.parts.keys() & {*WHOLE_DATES, "day", "day of year"})
-    part = "second" if has_days else {("year",): "month", ("year", "month"): "day"}.get(tuple(axis.parts))
-    spelling = {"second": CLOCK, "month": re.compile(f"{MONTH}$", re.I)}.get(str(part))
+    part = "clock" if has_days else {("year",): "month", ("year", "month"): "day"}.get(tuple(axis.parts))
+    spelling = {"clock": CLOCK, "month": re.compile(f"{MONTH}$", re.I)}.get(str(part))
     named = [name for name in numeric if spelling and spelling.match(str(name))]
     if len(named) >= _FEWEST and part == "month":
-        return Fold(axis, "month", named, month_numbers(pd.Index(named)))
-    if len(named) >= _FEWEST:
+        months = month_numbers(pd.Index(named))
+        # A year that starts in, say, October runs on into the next. A water year is named by its end.
+        turns = (np.diff(months, prepend=0) == -11).cumsum()
+        turns -= turns[-1] * bool(re.search("water|wy|fiscal|fy", str(axis.parts["year"]), re.I))
+        return Fold(axis, "month", named, months + 12 * turns)
+    if len(named) >= _FEWEST and _are_whole_days(frame, axis):
         seconds = clock_seconds(as_words(pd.Index(named, object)))
-        return Fold(axis, "second", named, seconds + 86400 * (np.diff(seconds, prepend=0) < -43200).cumsum())
+        return Fold(axis, "clock", named, seconds + 86400 * (np.diff(seconds, prepend=0) < -43200).cumsum())
     matches = {name: _NUMBERED.fullmatch(str(name)) for name in numeric}
     numbers = {name: int(match[2]) for name, match in matches.items() if match}
     values = np.array(list(numbers.values()), float)
-    counts = {"second": _SAMPLES_A_DAY, "month": [12], "day": [31]}.get(str(part), [])
-    if len(values) not in counts or values[0] > 1 or (np.diff(values) != 1).any():
+    counts = {"clock": _SAMPLES_A_DAY, "month": [12], "day": [31]}.get(str(part), [])
+    if len(values) not in counts or values[0] > 1 or (np.diff(values) != 1).any() or not _are_whole_days(frame, axis):
         return None
     names_a_part = re.match(r"he|hour|hh|hr|period|interval|month|day", str(next(iter(numbers))), re.I)
     if not (is_asked or names_a_part or _neighbours_are_alike(frame[list(numbers)].to_numpy(float))):
@@ -72,8 +74,19 @@ def unfolded(
     rows = np.arange(len(frame)).repeat(len(fold.columns))
     long = labels[[*ids, *fold.rows.columns]].iloc[rows].reset_index(drop=True)
     long[_PART] = np.tile(fold.values, len(frame))
+    if fold.part == "clock":
+        long[_PART] = pd.to_timedelta(long[_PART], unit="s")
+    if fold.part == "month":
+        years, months = np.divmod(long[_PART] - 1, 12)
+        long[fold.rows.parts["year"]] += years
+        long[_PART] = months + 1
     long["value"] = frame[fold.columns].to_numpy(float).ravel()
     return long, replace(fold.rows, parts={**fold.rows.parts, fold.part: _PART}, others={})
+
+
+def _are_whole_days(frame: pd.DataFrame, axis: TimeColumns) -> bool:
+    times = build_times(frame, axis)
+    return times is not None and bool(pd.DatetimeIndex(wall_clock(times.index, times.offsets)).dropna().is_normalized)
 
 
 def _neighbours_are_alike(values: np.ndarray) -> bool:

@@ -13,12 +13,20 @@ from evomine.data.options import Decisions, Reading, numbers_among
 Values = Float64[np.ndarray, " rows"]
 Owners = Callable[[], Int[np.ndarray, " rows"]]  # each value's series, which is seldom needed
 
+DIRECTION = re.compile(
+    r"(?<![a-z])(w(ind)?_?(dir|deg)|dir|drct|wd|dd|bearing|heading|azimuth)(?![a-z])|direction|richtung|(?-i:Dir|Bearing)",
+    re.I,
+)
 _NINES = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
 _CODES = np.concatenate([_NINES, -_NINES, [-99, -99.9, -99.99, -32767, -32768, np.inf, -np.inf]])
 _FAR = 1.5  # ranges of the other values
 _VERY_FAR = 5
 _MENU = 10  # so few whole numbers are a list of choices, which may hold any other
-_MONEY = re.compile(r"price|cost|fee|amount|charge|salary|pay|revenue|sales|preis|prix|usd|eur\b|gbp|[$€£¥]", re.I)
+_MONEY = re.compile(
+    r"(?<![a-z])(price|cost|fee|charge|salary|pay(ment)?|revenue|sale|profit|balance|preis|prix|usd|eur|gbp)s?(?![a-z])"
+    r"|^amount$|(?-i:Price|Cost)|[$€£¥]",
+    re.I,
+)
 
 
 def suspect_rows(values: np.ndarray, reading: Reading) -> Int[np.ndarray, " suspects"]:
@@ -40,6 +48,7 @@ def without_codes(values: Values, name: str, owners: Owners | None, reading: Rea
     is_missing = np.isinf(codes) | np.isin(codes, numbers_among(reading.na_words))
     is_open = ~is_missing & ~np.isin(codes, numbers_among(reading.kept_words))
     is_far, is_code = _judged(codes, rows, rest, owners and owners())
+    is_code |= (codes > 360) & bool(DIRECTION.search(name)) & (np.fmax.reduce(rest) <= 360)
     is_code &= (is_far & (codes <= -9999)) | (not _MONEY.search(name))  # any sum may be paid or refunded
     for code in np.unique(codes[is_open & is_far & ~is_code]):
         notify(f"{code:.10g} is far from the rest of {name!r}, but is kept; if it means missing, pass --na {code:.10g}")
@@ -71,18 +80,20 @@ def _judged(codes: Values, rows: np.ndarray, rest: Values, owners: np.ndarray | 
     else:
         series = owners[rows]
         low, high = pd.Series(rest).groupby(owners).agg(["min", "max"]).loc[series].to_numpy().T
-    # An outlier may hit a code by chance, but not again and again.
+    # A whole number such as 999 or -99 is where a real outlier could land, though hardly again and again.
     recurs = pd.Series(codes).groupby([series, codes]).transform("size").to_numpy() >= 3
+    is_plausible = (codes == -99) | (codes == 999)
     with np.errstate(over="ignore", invalid="ignore"):
-        reach = np.where(recurs | (codes < 0), _FAR, _VERY_FAR) * (high - low)
+        reach = np.where((codes < 0) & ~is_plausible, _FAR, _VERY_FAR) * (high - low)
         is_far = (codes > high + reach) | (codes < low - reach)
-    is_code = (codes < 0) & (is_far | np.isnan(low) | ((low >= 0) & (codes <= -999)))
+    is_code = (codes < 0) & (is_far | np.isnan(low) | ((low >= 0) & (recurs | ~is_plausible)))
     if (is_far & ~is_code).any():
         others = pd.Series(rest, np.zeros(len(rest), int) if owners is None else owners).dropna()
-        distinct = others.groupby(level=0).nunique()
+        traits = {"distinct": others, "fractions": others % 1 != 0}
         # A price such as 999 has others like it, such as 49 or 9.99.
-        ends_in_nine = (others % 10 == 9) | ((others % 1 * 100).round()).isin([95, 99])
-        is_measured = (distinct > _MENU) | ((others % 1 != 0).groupby(level=0).any() & (distinct > 2))
-        is_measured &= ends_in_nine.groupby(level=0).mean() < 0.4
-        is_code |= is_far & is_measured.reindex(series, fill_value=False).to_numpy()
+        traits["prices"] = (others % 10 == 9) | (others % 1 * 100).round().isin([95, 99])
+        own = pd.DataFrame(traits).groupby(level=0).agg({"distinct": "nunique", "fractions": "any", "prices": "mean"})
+        distinct, fractions, prices = own.reindex(series).to_numpy(float).T
+        is_measured = ((distinct > _MENU) | (high <= _MENU)) & (recurs | ~is_plausible) | (fractions * distinct > 2)
+        is_code |= is_far & is_measured & (prices < 0.4)
     return is_far, is_code

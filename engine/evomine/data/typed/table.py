@@ -68,7 +68,8 @@ def typed_records(records: Records, reading: Reading, decisions: Decisions) -> T
         raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
     columns = {name: _own_type(name, column, records, reading) for name, column in frame.items()}
     digits = _read_words(columns, reading, ",", decisions)
-    return Table(_frame(columns, frame.index), decisions, not records.is_array, records.is_array, digits)
+    columns |= {name: words.to_pandas().array for name, words in digits.items()}  # they were text on purpose
+    return Table(_frame(columns, frame.index), decisions, not records.is_array, records.is_array)
 
 
 def is_number(column_or_dtype: Any) -> bool:
@@ -116,22 +117,26 @@ def _read_words(columns: dict[Any, Any], reading: Reading, delimiter: str, decis
             continue
         column = reader.read(str(name), words) if clean is None else clean
         if isinstance(column, np.ndarray):
-            if len(names) <= _WIDE and not (column[:100] % 1 > 0).any() and has_leading_zeros(words):
+            if len(names) <= _WIDE and (np.trunc(column[:100]) == column[:100]).any() and has_leading_zeros(words):
                 digits[name] = words
             column = _dates_if_serial(str(name), name == names[0], column, reading)
         columns[name] = column
     if is_large:
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to
     if decisions.missing["'NA'"] and "NA" not in reading.kept_words:
-        columns |= {name: _without_na(columns[name]) for name in names if hasattr(columns[name], "isin")}
+        worded = [name for name in names if hasattr(columns[name], "isin") and str(name) not in as_text]
+        for name in (name for name in worded if not _may_hold_na(str(name), columns[name])):
+            is_missing = columns[name].isin(["NA"])
+            decisions.missing["'NA'"] += int(is_missing.sum())
+            columns[name] = pd.Series(columns[name]).mask(is_missing).array
     return digits
 
 
-def _without_na(words: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:
-    """Where a file writes NA for a missing number, it does so for a word, unless that is one of several codes."""
+def _may_hold_na(name: str, words: pd.api.extensions.ExtensionArray) -> bool:
+    """As a place or a code, although the same file writes NA for a missing number."""
     others = [word for word in words[:1000].dropna().unique() if word != "NA"]
     are_codes = all(word.isupper() and len(word) > 1 and word.isalpha() for word in others)
-    return words if are_codes else pd.Series(words).mask(words.isin(["NA"])).array
+    return are_codes or bool(re.search("region|countr|continent|market|territor|code", name, re.I))
 
 
 def _frame(columns: dict[Any, Any], index: pd.Index | None) -> pd.DataFrame:

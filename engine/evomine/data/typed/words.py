@@ -43,7 +43,9 @@ class WordReader:
         self.decisions = decisions
         kept = set(reading.kept_words)
         self.labels = (MISSING_LABELS - kept) | set(reading.na_words)
-        self.absent = (MISSING_WORDS - {word.lower() for word in kept}) | {word.lower() for word in self.labels}
+        self.absent = (MISSING_WORDS - {word.lower() for word in kept - {"NA"}}) | {
+            word.lower() for word in self.labels
+        }
         spread = columns[:: max(1, len(columns) // _SAMPLED_COLUMNS)]
         self.table_sample = [word.strip() for words in spread for word in sample_of(words) if word]
 

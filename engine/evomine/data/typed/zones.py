@@ -10,6 +10,7 @@ import pandas as pd
 from jaxtyping import Float64
 
 from evomine.base.errors import InputError
+from evomine.data.cells.spelling import ZONE
 
 Offsets = Float64[np.ndarray, " rows"]  # from UTC, in minutes
 
@@ -33,6 +34,10 @@ def offsets_of(zones: Sequence[str], column: str) -> Offsets | None:
     if unknown:
         raise InputError(f"column {column!r} has times in {unknown[0]!r}, which is no known time zone or offset")
     return np.array([minutes.get(zone, np.nan) for zone in zones], float)
+
+
+def is_known_zone(word: object) -> bool:
+    return isinstance(word, str) and bool(re.fullmatch(ZONE, word)) and not np.isnan(_minutes(word))
 
 
 def offset_names(offsets: Offsets) -> pd.Categorical:

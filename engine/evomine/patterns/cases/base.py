@@ -9,9 +9,10 @@ import pandas as pd
 
 from evomine.base.archive import Archive, write_archive
 from evomine.base.devices import device_name, using
-from evomine.base.errors import InputError, check_integer, check_number, check_seed, notify
+from evomine.base.errors import InputError, check_integer, check_number, check_seed, collecting_notices, notify
 from evomine.data.blocks.long_series import LongSeries
 from evomine.data.options import SeriesOptions
+from evomine.data.reading import as_panel, is_path
 from evomine.data.series import one_series
 from evomine.display.escaping import printable
 from evomine.display.result import Run
@@ -39,12 +40,13 @@ class CaseBase:
     "year", "week", "day", a number of samples, or None. Other options are those of `summarize`.
     """
 
-    FORMAT = 1
+    FORMAT = 2  # which only a case base of differences needs
 
     _memory: Memory
     _footprints: Footprints
     _learned_from: int  # samples
     _resample: str | float | None  # later values are averaged as the first were
+    _last_reading: float | None  # which the next value's difference is from, if the history is of differences
 
     def __init__(
         self,
@@ -57,7 +59,13 @@ class CaseBase:
         device: str = "auto",
         **options: Any,
     ) -> None:
-        data = one_series(series, SeriesOptions(**options))
+        chosen_options = SeriesOptions(**options)
+        panel = as_panel(series, chosen_options)
+        data = one_series(panel, chosen_options)
+        self._last_reading = None
+        if chosen_options.transform == "diff":
+            with collecting_notices():  # they have been given
+                self._last_reading = float(history.raw_series(panel, data.name, options).values[-1])
         lag, strength = main_period(Grid.of((data,)).values)
         period, run = lag * (strength >= STRONG), int(np.diff(data.run_edges).max())
         chosen = chosen_season(data, season, lag)
@@ -129,7 +137,9 @@ class CaseBase:
 
     def revise(self, forecast: Forecast, actual: Any) -> pd.DataFrame:
         """Set a forecast beside what happened. Later ranges widen if too much fell outside, or else narrow."""
-        observed, timed = history.later_samples(actual, self._memory.series, "actual", self._resample)
+        observed, timed = history.later_samples(
+            actual, self._memory.series, "actual", self._resample, self._last_reading
+        )
         key = "time" if timed and "time" in forecast.table else "step"
         steps = (observed.first_row if timed else observed.times) + 1
         known = pd.Series(observed.values, observed.times if key == "time" else steps)
@@ -143,8 +153,15 @@ class CaseBase:
 
     def retain(self, values: Any, **options: Any) -> "CaseBase":
         """Add what has happened since. Values with no times follow on directly. `options` say how to read a file."""
-        old, options = self._memory, {"resample": self._resample} | options
-        series = history.extended(old.series, *history.later_samples(values, old.series, "what is retained", **options))
+        old = self._memory
+        resample = options.pop("resample", self._resample)
+        if options.get("transform") == "diff" and self._last_reading is None:
+            raise InputError("the case base is not of differences, so what it retains cannot be")
+        values = as_panel([values] if np.isscalar(values) and not is_path(values) else values, SeriesOptions(**options))
+        later = history.later_samples(values, old.series, "what is retained", resample, self._last_reading, **options)
+        series = history.extended(old.series, *later)
+        if self._last_reading is not None:
+            self._last_reading = float(history.raw_series(values, series.name, options).values[-1])
         if series.log_offset != old.series.log_offset or len(series.values) > 2 * self._learned_from:
             self._learn(replace(old, series=series))
         else:
@@ -156,14 +173,18 @@ class CaseBase:
         fields, arrays = history.stored(self._memory.series)
         fields |= {name: getattr(self._memory, name) for name in ("length", "season", "level", "centre", "spread")}
         fields |= {"seed": self.seed, "widening": self.widening, "learned_from": self._learned_from}
-        fields |= {"resample": self._resample}
-        write_archive(path, Archive("CaseBase", self.FORMAT, fields, arrays | self._footprints._asdict()))
+        fields |= {"resample": self._resample, "last_reading": self._last_reading}
+        version = 1 if self._last_reading is None else self.FORMAT
+        write_archive(path, Archive("CaseBase", version, fields, arrays | self._footprints._asdict()))
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "CaseBase":
         fields, base, series = archive.fields, cls.__new__(cls), history.restored(archive)
         base.seed, base.device, base._learned_from = check_seed(fields["seed"]), "auto", int(fields["learned_from"])
         base._resample = fields.get("resample")
+        base._last_reading = None if fields.get("last_reading") is None else float(fields["last_reading"])
+        if fields["season"] not in (None, *SECONDS):
+            check_number("season", fields["season"], 0, above=True)
         base.widening = check_number("widening", fields["widening"], *_WIDENINGS)
         scale = float(fields["centre"]), check_number("spread", fields["spread"], 0, above=True)
         length = check_integer("length", fields["length"], 2, len(series.values))
@@ -182,7 +203,11 @@ class CaseBase:
     def _present(self, query: Any) -> tuple[Present, LongSeries]:
         memory, known = self._memory, self._memory.series
         recent, timed = (
-            (known, True) if query is None else history.later_samples(query, known, "the query", self._resample)
+            (known, True)
+            if query is None
+            else history.later_samples(
+                query, known, "the query", self._resample, None if self._last_reading is None else np.nan
+            )
         )
         values = recent.values[max(recent.run_edges[-2], len(recent.values) - self.length) :]
         if known.log_offset is not None:
