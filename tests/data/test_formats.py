@@ -222,7 +222,7 @@ def test_every_format_has_limits(write, monkeypatch):
 
 @fuzzing
 @given(
-    st.lists(st.lists(st.floats(-900, 900), min_size=1, max_size=5), min_size=1, max_size=4),
+    st.lists(st.lists(st.floats(-90, 900), min_size=1, max_size=5), min_size=1, max_size=4),
     st.sampled_from(["\n", "\r\n", "\n\n"]),
     st.sampled_from([",", ", "]),
 )

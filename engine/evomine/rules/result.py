@@ -75,6 +75,7 @@ class Rules(Result):
         )
         # Whatever these cannot use would fail later.
         with_fronts(table, rules.run)
+        rules._sides()
         rules.findings()
         rules.blocks()
         if "generation" not in history or not all(isinstance(text, str) for text in table["text"]):

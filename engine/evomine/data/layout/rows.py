@@ -85,7 +85,7 @@ def find_label(table: Table, asked: Hashable | None, *, is_expected: bool = True
             return None
         notify("the last column is taken as the label; --label-column names another, or none")
         return last.name
-    all_whole = not np.nan_to_num(frame[number_columns(frame)].iloc[:100].to_numpy(float) % 1).any()
+    all_whole = not (np.nan_to_num(frame[number_columns(frame)].iloc[:100].to_numpy(float)) % 1).any()
     classes = frame[first].nunique()
     repeats = classes <= len(frame) / 2
     if (table.is_array or not is_expected) and (all_whole or not repeats or classes == 1):

@@ -123,8 +123,12 @@ def _filled_down(column: pd.Series) -> pd.Series:
     return column.ffill() if column.isna().mean() > 0.3 else column
 
 
+def _numbers(column: pd.Series) -> pd.Series:
+    return column if column.dtype == float else pd.to_numeric(column, errors="coerce").astype(float)
+
+
 def _plain(column: pd.Series) -> pd.Index:
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    numbers = _numbers(column)
     if numbers.abs().max() > _LARGEST:
         raise InputError(f"column {column.name!r} has times beyond ±{_LARGEST:g}; name another with --time")
     return pd.Index(numbers, name="time" if column.name == "column 1" else column.name)
@@ -134,11 +138,11 @@ def _days(parts: dict[str, pd.Series], date_format: str | None) -> Dates:
     if "date" in parts:
         return _dates(parts["date"], date_format)
     if "digits" in parts:
-        return Dates(from_digits(parts["digits"].astype(float)))
+        return Dates(from_digits(_numbers(parts["digits"])))
     if "serial" in parts:
-        return Dates(from_serial(parts["serial"].to_numpy(float)))
+        return Dates(from_serial(_numbers(parts["serial"]).to_numpy()))
     if "unix" in parts:
-        ticks = parts["unix"].to_numpy(float, na_value=np.nan)
+        ticks = _numbers(parts["unix"]).to_numpy()
         middle = np.nanmedian(ticks[:1000])
         micros = (ticks * (1e6 / (unix_ticks(middle, middle) or 1))).round()
         return Dates(pd.DatetimeIndex(micros.astype("datetime64[us]")).tz_localize("UTC"))

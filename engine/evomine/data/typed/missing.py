@@ -86,7 +86,7 @@ def _judged(codes: Values, rows: np.ndarray, rest: Values, owners: np.ndarray | 
     with np.errstate(over="ignore", invalid="ignore"):
         reach = np.where((codes < 0) & ~is_plausible, _FAR, _VERY_FAR) * (high - low)
         is_far = (codes > high + reach) | (codes < low - reach)
-    is_code = (codes < 0) & (is_far | np.isnan(low) | ((low >= 0) & (recurs | ~is_plausible)))
+    is_code = (codes < 0) & (is_far | (~(low < 0) & (recurs | ~is_plausible)))
     if (is_far & ~is_code).any():
         others = pd.Series(rest, np.zeros(len(rest), int) if owners is None else owners).dropna()
         traits = {"distinct": others, "fractions": others % 1 != 0}

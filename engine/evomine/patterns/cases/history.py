@@ -109,7 +109,7 @@ def restored(archive: Archive) -> LongSeries:
     fields, arrays = archive.fields, archive.arrays
     times, values = pd.Index(arrays["times"]), arrays["values"].astype(float)
     if fields["timezone"] is not None:
-        times = times.tz_localize("UTC").tz_convert(fields["timezone"])
+        times = times.tz_localize("UTC").tz_convert(str(fields["timezone"]))
     rows = arrays["first_row"].astype(int), arrays["last_row"].astype(int)
     if {part.shape for part in (values, *rows)} != {times.shape} or not len(times):
         raise ValueError("its values, times and rows differ in number")
