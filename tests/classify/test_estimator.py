@@ -2,7 +2,6 @@ import pickle
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -235,7 +234,6 @@ def test_a_sweep_of_evolution_is_one_program_and_equals_separate_fits(compilatio
         (lambda: fit().predict(X[:, :99]), "99 samples, but the training series had 125"),
         (lambda: fit().predict(np.where(X > 5, np.inf, X)), "an infinity"),
         (lambda: fit().kneighbors(X, 61), "n_neighbors must"),
-        (lambda: fit(table := pd.DataFrame(X).add_prefix("t")).predict(table.iloc[:, ::-1]), "same order"),
         (lambda: em.WPAAClassifier().sweep(X, Y, seeds=5), "seeds must be a list"),
         (lambda: em.WPAAClassifier().sweep(X, Y, folds=1), "folds must"),
     ],

@@ -46,7 +46,9 @@ def test_columns_are_matched_by_name():
 def test_a_saved_classifier_keeps_its_layout_and_its_names(tmp_path):
     options = {"profile": "paper", "generations": 1}
     labels = [0, 1] * 3
+    steps = pd.DataFrame(X[:, :, 0]).add_prefix("t")
     for model, data in [
+        (em.WPAAClassifier(**options).fit(steps, labels), steps.iloc[:, ::-1]),
         (em.WPAAClassifier(**options).fit(FRAMES, labels), REORDERED),
         (em.WPAAClassifier(**options, channels_first=True).fit(FLIPPED, labels), FLIPPED),
     ]:
