@@ -30,7 +30,7 @@ def pytest_configure(config):
 @pytest.fixture(scope="module", autouse=True)
 def quick_compilation(request):
     """These folders' tests spend their time compiling, and hardly any running what was compiled."""
-    is_quick = request.path.parent.name in ("batch", "evolution", "scripts", "summaries")
+    is_quick = request.path.parent.name in ("batch", "evolution", "kernels", "scripts", "summaries")
     os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = str(is_quick)
     jax.config.update("jax_disable_most_optimizations", is_quick)
 

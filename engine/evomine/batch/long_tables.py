@@ -14,7 +14,8 @@ from evomine.base.blocks import Members, ranges
 from evomine.data.formats.contents import Records
 from evomine.data.layout.columns import matching_columns
 from evomine.data.layout.groups import Groups, group_rows
-from evomine.data.layout.panel import Panel, numbers_by_id
+from evomine.data.layout.measurements import numbers_by_id
+from evomine.data.layout.panel import Panel
 from evomine.data.layout.time_axis import TimeColumns, Times, build_times
 from evomine.data.options import Decisions, SeriesOptions, as_list
 from evomine.data.reading import as_panel

@@ -23,9 +23,10 @@ from evomine.base.saving import scratch_file
 from evomine.batch.long_tables import LongTable, Shape, Slab
 from evomine.data.formats.contents import Records
 from evomine.data.formats.parquet import TEXT, ParquetStream, as_frame
+from evomine.data.layout.arrangement import lay_out
 from evomine.data.layout.columns import MOST_STATE_WORDS
 from evomine.data.layout.groups import id_names
-from evomine.data.layout.panel import Panel, lay_out
+from evomine.data.layout.panel import Panel
 from evomine.data.layout.time_axis import build_times
 from evomine.data.options import Decisions, SeriesOptions, as_list
 from evomine.data.typed.table import Table, typed_records

@@ -13,8 +13,9 @@ from evomine.data.blocks.collection import Collection, without_gaps
 from evomine.data.blocks.periods import in_period
 from evomine.data.blocks.splitting import in_time_order
 from evomine.data.formats.contents import SeriesSet
+from evomine.data.layout.arrangement import with_time_columns
 from evomine.data.layout.groups import group_rows
-from evomine.data.layout.panel import Panel, in_columns, with_time_columns
+from evomine.data.layout.panel import Panel, in_columns
 from evomine.data.layout.rows import LABEL_NAME, chosen_label, find_label, is_numbered, rows_as_series, without_padding
 from evomine.data.layout.unfolding import find_fold
 from evomine.data.options import Decisions, SeriesOptions, as_list, listed

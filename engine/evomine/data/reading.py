@@ -14,7 +14,8 @@ from evomine.base.errors import InputError, notify
 from evomine.data.cells.grid import cells_of
 from evomine.data.formats.contents import Contents, Records, SeriesSet, Sheet, Text, channels_last
 from evomine.data.formats.opening import open_file
-from evomine.data.layout.panel import Panel, lay_out
+from evomine.data.layout.arrangement import lay_out
+from evomine.data.layout.panel import Panel
 from evomine.data.layout.rows import without_padding
 from evomine.data.options import Decisions, Reading, SeriesOptions
 from evomine.data.typed.missing import report_missing

@@ -8,8 +8,9 @@ import pandas as pd
 from jaxtyping import Int
 
 from evomine.base.errors import InputError, announce, collecting_notices, notify
+from evomine.data.layout.arrangement import with_time_columns
 from evomine.data.layout.groups import codes_of
-from evomine.data.layout.panel import Panel, in_columns, with_time_columns
+from evomine.data.layout.panel import Panel, in_columns
 from evomine.data.layout.time_axis import TimeColumns
 from evomine.data.options import Reading, SeriesOptions
 from evomine.data.reading import as_table

@@ -21,7 +21,7 @@ _MOST_DIPS = 0.01  # of the steps, each by less than the mean rise, as where a r
 _MOST_RESETS = 0.05  # of the steps
 _RESET_TO = 0.2  # of the reading before, at most
 _UNEVEN = 0.2  # the least standard deviation of a rate, over its mean
-_CROSSINGS = 3
+_CROSSINGS = 3  # how often a rate must travel its own range
 _LAG = 5  # steps, over which a total's changes add up, whereas those of noise around a line cancel
 
 

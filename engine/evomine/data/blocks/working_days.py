@@ -12,6 +12,7 @@ EPOCH_WEEKDAY = 3
 _YEAR = 365.2425 * DAY
 _LONGEST_HOLIDAY = 5  # working days in a row; a longer absence is a gap
 _MOST_CLOSED = 5  # days of the week
+_LONGEST_STEP = 4.05 * DAY  # a slower series, such as a weekly one, skips nothing
 _SELDOM = 0.1  # a day that is open this share as often as the others is closed, but for exceptions
 
 OpenDays = Bool[np.ndarray, "axes 7"]  # from Monday
@@ -41,7 +42,7 @@ def working_clock(
     is_step = (steps > 0) | (np.arange(steps.shape[1]) == 0)
     usual = quantiles(in_order(steps, is_step), np.maximum(size - 1, 1), [0.5])
     days = wall.astype("datetime64[D]").view(np.int64) + EPOCH_WEEKDAY
-    is_open = _open_days(days) | (usual > 4.05 * DAY)
+    is_open = _open_days(days) | (usual > _LONGEST_STEP)
     has_closed_days = ~is_open.all(axis=1, keepdims=True)
     rows, places = np.nonzero((np.diff(days, axis=1) > 1) & (has_closed_days | (usual < 1.05 * DAY)))
     if not len(rows):
@@ -52,12 +53,12 @@ def working_clock(
         return day // 7 * before[rows, -1] + before[rows, day % 7]
 
     missed = open_before(days[rows, places + 1]) - open_before(days[rows, places] + 1)
-    last, first = (pd.DatetimeIndex(wall[rows, places + step]) for step in (0, 1))
+    last = pd.DatetimeIndex(wall[rows, places])
+    first = pd.DatetimeIndex(wall[rows, places + 1])
     # A series that is open every day may still close for the turn of the year.
-    spans_a_feast = (first.year > last.year) & (first.day_of_year > 1) | (last.month == 12) & (last.day < 25) & (
-        first.day > 25
-    )
-    is_skipped = (missed <= _LONGEST_HOLIDAY) & (has_closed_days[rows, 0] | spans_a_feast)
+    spans_new_year = (first.year > last.year) & (first.day_of_year > 1)
+    spans_christmas = (last.month == 12) & (last.day < 25) & (first.day > 25)
+    is_skipped = (missed <= _LONGEST_HOLIDAY) & (has_closed_days[rows, 0] | spans_new_year | spans_christmas)
     # By the wall, since the clocks change on weekends.
     passed = (first - last).total_seconds().to_numpy()
     left = passed - DAY * ((passed - np.minimum(usual[rows, 0], DAY) / 2) // DAY)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Container, Hashable
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evomine.base.errors import InputError
-from evomine.data.options import listed
+from evomine.data.options import as_list, listed
 from evomine.data.typed.table import is_date, is_number, number_columns
 
 IDENTIFIER = re.compile(r"(.*[\W_])?(id|index|row|uuid|key)|.*[a-z](?-i:Id|ID)|#|no\.?|unnamed: \d+", re.IGNORECASE)
@@ -29,6 +30,11 @@ def matching_columns(frame: pd.DataFrame, name: Hashable) -> list[Hashable]:
     exact.sort(key=lambda column: column != name)  # a table may have both 1 and "1"
     close = [column for column in frame.columns if str(column).lower().split() == str(name).lower().split()]
     return exact or (close if len(close) == 1 else [])
+
+
+def asked_columns(frame: pd.DataFrame, names: Any) -> list[Hashable]:
+    """Those that an option names. It may name other things too, such as ids."""
+    return [column for name in as_list(names) for column in matching_columns(frame, name)]
 
 
 def is_whole(column: pd.Series) -> bool:

@@ -28,6 +28,7 @@ _HEAD = 1000  # rows
 _NAMES_A_CLOCK = re.compile(
     r"(?!.*(dur|elaps|lap|race|total|sun)).*(time|clock|hour|heure|hora|uhr|zeit|tm)|column\d|", re.I
 )
+_INSTEAD = {"month": ["day of year"], "hour": ["hhmm"]}
 _VAGUE_NAMES = ("time", "period", "interval", "slot", "min", "m", "sec", "s", "h")
 
 
@@ -78,11 +79,10 @@ def _named_parts(frame: pd.DataFrame, names: list[Hashable]) -> dict[str, Hashab
     """Columns whose names say nothing are a year, a month, a day, an hour and so on, in the order given."""
     parts: dict[str, Hashable] = {}
     for name in names:
-        taken = [IN_ORDER.index("day" if p in (*WHOLE_DATES, "day of year") else p) for p in parts if _has_order(p)]
-        rest = IN_ORDER[max(taken, default=-1) + 1 :]
-        part = named_part(frame, name, next(iter(rest), None)) or whole_part(frame[name])
-        fallbacks = [*rest[:1], *{"month": ["day of year"], "hour": ["hhmm"]}.get("".join(rest[:1]), [])]
-        part = part or next((part for part in fallbacks if fits(frame[name], part)), None)
+        expected = _next_part(parts)
+        part = named_part(frame, name, expected) or whole_part(frame[name])
+        possible = [expected, *_INSTEAD.get(expected, ())] if expected else []
+        part = part or next((part for part in possible if fits(frame[name], part)), None)
         if part is None and not parts:
             part = whole_part(frame[name], is_asked=True)
         if part is None or part in parts:
@@ -94,8 +94,10 @@ def _named_parts(frame: pd.DataFrame, names: list[Hashable]) -> dict[str, Hashab
     return _with_day_of_year(parts)
 
 
-def _has_order(part: str) -> bool:
-    return part in (*IN_ORDER, *WHOLE_DATES, "day of year")
+def _next_part(parts: dict[str, Hashable]) -> str | None:
+    given = {"day" if part in (*WHOLE_DATES, "day of year") else part for part in parts}
+    last = max((place for place, part in enumerate(IN_ORDER) if part in given), default=-1)
+    return IN_ORDER[last + 1] if last + 1 < len(IN_ORDER) else None
 
 
 def _with_day_of_year(parts: dict[str, Hashable]) -> dict[str, Hashable]:
@@ -138,9 +140,8 @@ def _found_time_of_day(
         if part == "clock" and _NAMES_A_CLOCK.fullmatch(core_name(name)) and (rows_a_day > 1 or not is_asked):
             return True
         is_named = part != "clock" and core_name(name) not in _VAGUE_NAMES
-        return rows_a_day > 1 and (
-            is_named or 1 < frame[name].nunique() <= 2 * rows_a_day or _rises_by_day(frame[name], days)
-        )
+        recurs = 1 < frame[name].nunique() <= 2 * rows_a_day
+        return rows_a_day > 1 and (is_named or recurs or _rises_by_day(frame[name], days))
 
     first = {part: name for name, part in reversed(candidates.items()) if is_likely(name, part)}
     largest = next((part for part in TIMES_OF_DAY[:-2] if part in first), None)

@@ -101,21 +101,18 @@ def named_part(frame: pd.DataFrame, name: Hashable, follows: str | None) -> str 
 def _unnamed_part(column: pd.Series, follows: str | None) -> str | None:
     if follows is None:
         return "year" if fits(column, "year", least=1800) else None
-    # A measurement may be in range by chance, but hardly also start at its lowest and take few values.
-    is_plausible = follows != "second" and fits(column, follows) and is_number(column) and is_whole(column)
-    steps = column.diff().dropna() if is_plausible else pd.Series([0, 1, 2])
-    return follows if is_plausible and steps.value_counts(normalize=True)[:2].sum() > 0.8 else None
+    if follows == "second" or not (is_number(column) and fits(column, follows) and is_whole(column)):
+        return None
+    # A measurement may be in range by chance, but a part of the time nearly always stays or takes its one step.
+    return follows if column.diff().value_counts(normalize=True).iloc[:2].sum() > 0.8 else None
 
 
 def fits(column: pd.Series, part: str, least: float | None = None) -> bool:
     known = _PARTS[part]
     if not is_number(column):
         spelling = {"month": rf"{MONTH}|M?\d\d?", "quarter": r"Q?[1-4]", "week": r"W?\d\d?"}.get(part, r"\d{1,4}")
-        return (
-            column.dtype.kind == "O"
-            and part in _WORDED
-            and _is_mostly(column, re.compile(f"({spelling})$", re.I).match)
-        )
+        may_be_words = column.dtype.kind == "O" and part in _WORDED
+        return may_be_words and _is_mostly(column, re.compile(f"({spelling})$", re.I).match)
     in_range = column.between(least or known.low, known.high)
     if not in_range.sum() > _IN_RANGE * column.count():
         return False
@@ -146,24 +143,32 @@ def whole_part(column: pd.Series, *, is_asked: bool = False) -> str | None:
         return "clock" if is_asked or name == "index" or HINTS_AT_TIME.search(name) else None
     if column.dtype.kind == "b":
         return "date" if is_asked else None
-    if not is_number(column):
-        if _is_mostly(column, CLOCK.match) and not _is_mostly(column, _is_dotted_date):
-            return "clock"
-        if _is_mostly(column, is_stamp) and not are_versions(name, column.head(_HEAD).dropna().astype(str)):
-            return "date"
-        if _ZONE_NAME.fullmatch(name) and all(map(is_known_zone, column.dropna().unique())):
-            return "zone"
-        if _is_mostly(column, re.compile(rf"({MONTH}|M[01]\d)$", re.I).match) and column.nunique() > 3:
-            return "month"
-        if _is_mostly(column, re.compile(r"Q[1-4]$").match):
-            return "quarter"
-        if not (is_asked or is_time_name(name)):
-            return None
-        numbers = pd.to_numeric(column.head(_HEAD), errors="coerce")
-        if numbers.notna().mean() > 0.5:
-            return whole_part(numbers.astype(float), is_asked=is_asked) or ("number" if is_asked else None)
-        is_sure = SURE_NAME.match(name) or (name.lower() == "time" and column.head(_HEAD).nunique() > 24)
-        return "date" if is_asked or (is_sure and _is_mostly(column, re.compile(r"\d").search)) else None
+    return _part_of_numbers(column, is_asked) if is_number(column) else _part_of_text(column, is_asked)
+
+
+def _part_of_text(column: pd.Series, is_asked: bool) -> str | None:
+    name = str(column.name)
+    if _is_mostly(column, CLOCK.match) and not _is_mostly(column, _is_dotted_date):
+        return "clock"
+    if _is_mostly(column, is_stamp) and not are_versions(name, column.head(_HEAD).dropna().astype(str)):
+        return "date"
+    if _ZONE_NAME.fullmatch(name) and all(map(is_known_zone, column.dropna().unique())):
+        return "zone"
+    if _is_mostly(column, re.compile(rf"({MONTH}|M[01]\d)$", re.I).match) and column.nunique() > 3:
+        return "month"
+    if _is_mostly(column, re.compile(r"Q[1-4]$").match):
+        return "quarter"
+    if not (is_asked or is_time_name(name)):
+        return None
+    numbers = pd.to_numeric(column.head(_HEAD), errors="coerce")
+    if numbers.notna().mean() > 0.5:
+        return whole_part(numbers.astype(float), is_asked=is_asked) or ("number" if is_asked else None)
+    is_sure = SURE_NAME.match(name) or (name.lower() == "time" and column.head(_HEAD).nunique() > 24)
+    return "date" if is_asked or (is_sure and _is_mostly(column, re.compile(r"\d").search)) else None
+
+
+def _part_of_numbers(column: pd.Series, is_asked: bool) -> str | None:
+    name = str(column.name)
     is_hinted = is_asked or name == "column 1" or HINTS_AT_TIME.search(name) or re.match(r"yyyy|d[st]$", name, re.I)
     low = column.head(_HEAD).min()
     if not low >= (10_000 if is_hinted else 19_000_101):

@@ -13,8 +13,10 @@ from evomine.data.options import Decisions, Reading, numbers_among
 Values = Float64[np.ndarray, " rows"]
 Owners = Callable[[], Int[np.ndarray, " rows"]]  # each value's series, which is seldom needed
 
+# The name of a compass bearing.
 DIRECTION = re.compile(
-    r"(?<![a-z])(w(ind)?_?(dir|deg)|dir|drct|wd|dd|bearing|heading|azimuth)(?![a-z])|direction|richtung|(?-i:Dir|Bearing)",
+    r"(?<![a-z])(w(ind)?_?(dir|deg)|dir|drct|wd|dd|bearing|heading|azimuth)(?![a-z])"
+    r"|direction|richtung|(?-i:Dir|Bearing)",
     re.I,
 )
 _NINES = np.array([999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999])
@@ -94,6 +96,7 @@ def _judged(codes: Values, rows: np.ndarray, rest: Values, owners: np.ndarray | 
         traits["prices"] = (others % 10 == 9) | (others % 1 * 100).round().isin([95, 99])
         own = pd.DataFrame(traits).groupby(level=0).agg({"distinct": "nunique", "fractions": "any", "prices": "mean"})
         distinct, fractions, prices = own.reindex(series).to_numpy(float).T
-        is_measured = ((distinct > _MENU) | (high <= _MENU)) & (recurs | ~is_plausible) | (fractions * distinct > 2)
+        is_count_or_rating = (distinct > _MENU) | (high <= _MENU)
+        is_measured = (fractions * distinct > 2) | (is_count_or_rating & (recurs | ~is_plausible))
         is_code |= is_far & is_measured & (prices < 0.4)
     return is_far, is_code
