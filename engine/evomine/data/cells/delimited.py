@@ -36,7 +36,8 @@ def split_columns(text: str, dialect: Dialect) -> list[Words]:
         text = _lone_blanks_skipped(text[start:end])
         start = 0
         end = len(text)
-    if end - start > MAX_CELLS:  # worth a count, to refuse before any work
+    likely_rows = text.count("\n", start, start + _PIECE) * (end - start) / _PIECE
+    if end - start > MAX_CELLS and likely_rows * width > MAX_CELLS / 2:  # worth a count, to refuse before any work
         check_cells(text.count("\n", start, end) + 1, width)
     return _joined(_split(text, start, end, dialect), width)
 
