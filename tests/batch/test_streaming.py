@@ -229,6 +229,12 @@ def test_a_folders_name_can_be_an_id_and_is_no_series(monkeypatch):
     assert set(batch["segments"]["series"]) == {"kwh"}
 
 
+def test_a_folder_that_is_cut_by_date_is_one_series():
+    times = SMALL["time"][IS_FIRST].dt
+    SMALL[IS_FIRST][["kwh"]].assign(date=times.date, hour=times.hour).to_parquet("parts", partition_cols=["date"])
+    assert summaries("parts").table["text"].tolist() == em.summarize(SMALL[IS_FIRST], **PAPER).table["text"].tolist()
+
+
 def test_an_empty_first_part_hides_no_ids():
     Path("parts").mkdir()
     for number, rows in enumerate([SMALL[:0], SMALL[:300], SMALL[300:]]):

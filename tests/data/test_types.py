@@ -69,6 +69,10 @@ def test_a_table_of_words_with_names_is_no_list_of_baskets(write, rng):
     assert list(em.read_table(write("\n".join(["Item 1,Item 2,Item 3", *rows]))).columns) == list("abcdef")
 
 
+def test_a_row_with_no_ticks_is_a_row(write):
+    assert len(em.read_table(write("milk,tea\n1,\n,\n1,1\n,\n,1\n"))) == 5
+
+
 def test_text_with_a_type_is_not_guessed_again(write, series_of):
     table = pd.DataFrame({"day": ["2024-01-13", "2024-01-14"], "code": ["007", "?"], "x": ["1.5", "2"]})
     path = write(table.to_parquet())

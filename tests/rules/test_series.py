@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import evomine as em
+from evomine.data.options import Reading
+from evomine.rules.records import rows_of
 
 HOURS = pd.date_range("2024-01-01", periods=400, freq="h")
 
@@ -36,3 +38,10 @@ def test_each_id_becomes_a_column(rng):
 def test_bad_input_is_named(options, message):
     with pytest.raises(em.InputError, match=message):
         em.series_table(np.arange(50) / 3, **options)
+
+
+@pytest.mark.parametrize(("mark", "blank"), [(1, 0), ("x", "blank")])
+def test_the_blanks_of_a_column_of_ticks_are_values(mark, blank):
+    table = pd.DataFrame({"milk": [mark, None, mark], "tea": [None, "green", "green"]})
+    rows = rows_of(table, Reading())
+    assert (rows["milk"].tolist(), rows["tea"].hasnans) == ([mark, blank, mark], True)

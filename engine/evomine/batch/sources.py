@@ -31,6 +31,7 @@ from evomine.data.reading import as_panel
 T = TypeVar("T")
 
 _SPLIT = re.compile(r"_(TRAIN|TEST)(?=\.|$)")
+_TIME_KEY = re.compile(r"year|month|week|day|hour|d[st]|.*date", re.I)
 _BYTES_A_SAMPLE = 16  # in a file of text, about
 
 
@@ -226,8 +227,12 @@ def _parquet_folder(folder: str, files: list[str], options: SeriesOptions) -> So
             notify(f"its {len(parts):,} files are read as one table; a pattern such as '*.parquet' keeps them apart")
         return table
 
-    table = _attempt(folder, scan, if_refused="each file is read by itself")
-    return None if table is None else Source(_printable(folder), (root,), _folder_digest(root, parts), table)
+    keys = {name.partition("=")[0] for name in parts[0].parent.relative_to(root).parts if "=" in name}
+    is_cut_by_time = bool(keys) and all(map(_TIME_KEY.fullmatch, keys))  # so one table, even with no ids
+    table = _attempt(folder, scan, if_refused="" if is_cut_by_time else "each file is read by itself")
+    if table is None and not is_cut_by_time:
+        return None
+    return Source(_printable(folder), (root,), _folder_digest(root, parts) if table else digest_of((root,)), table)
 
 
 def _attempt(file: str, read: Callable[[], T | None], if_refused: str = "") -> T | None:

@@ -16,6 +16,8 @@ from evomine.data.options import Reading, SeriesOptions
 from evomine.data.reading import as_table
 from evomine.data.typed.table import Table
 
+_TICKS = ("x", "y", "yes", "t", "true", "✓")
+
 
 class Order(NamedTuple):
     """What may make a row like its neighbours."""
@@ -26,14 +28,21 @@ class Order(NamedTuple):
 
 
 def rows_of(data: Any, reading: Reading) -> pd.DataFrame:
-    """With durations in seconds, and with 0 for the blanks of a column that holds nothing else but 1."""
+    """With durations in seconds, and with a value for the blanks of a column that holds only 1 or a tick."""
     frame = as_table(data, reading).frame.copy(deep=False)
     for name, column in frame.items():
         if column.dtype.kind == "m":
             frame[name] = column.dt.total_seconds()
         elif column.dtype.kind == "f" and column.head(100).fillna(1).eq(1).all() and column.dropna().eq(1).all():
             frame[name] = column.fillna(0) if column.notna().any() else column
+        elif column.dtype.kind == "O" and _is_ticked(column):
+            frame[name] = column.astype(object).where(column.notna(), "blank").astype(str)
     return frame
+
+
+def _is_ticked(column: pd.Series) -> bool:
+    words = column.dropna().unique() if column.head(100).nunique() <= 1 else ()
+    return len(words) == 1 and str(words[0]).lower() in _TICKS
 
 
 def order_of(data: Any, table: Table, rows: Int[np.ndarray, " sample"], reading: Reading) -> Order:

@@ -41,11 +41,9 @@ def named_columns(
         raise InputError("the file has a header but no rows of data")
     has_names = len({re.sub(r"[^a-z]|s\b", "", name.lower()) for name in header if name}) > 1
     may_be_baskets = len(columns) > 2 and not has_names and not reading.header_line
-    if may_be_baskets and not any(map(kind_of, _row(columns[:3], 0))):
-        top = zip(*(_trimmed(column[:TOP_ROWS]).to_pylist() for column in columns), strict=True)
-        if are_baskets(list(map(list, top))):
-            decisions.add("rows", "baskets, with a column for each item", "--header 1")
-            return _items_as_columns(columns)
+    if may_be_baskets and not any(map(kind_of, _row(columns[:3], 0))) and are_baskets(_top_rows(columns)):
+        decisions.add("rows", "baskets, with a column for each item", "--header 1")
+        return _items_as_columns(columns)
     end = _end_of_data(columns, reading.kept_words)
     if end < len(columns[0]):
         note = next(filter(None, _row(columns, end)), "")
@@ -93,6 +91,10 @@ def _row(columns: list[Words], row: int | np.integer) -> list[str]:
     return [(column[row].as_py() or "").strip() for column in columns]
 
 
+def _top_rows(columns: list[Words]) -> list[list[str]]:
+    return list(map(list, zip(*(_trimmed(column[:TOP_ROWS]).to_pylist() for column in columns), strict=True)))
+
+
 def _is_idle(columns: list[Words], header: list[str]) -> Bool[np.ndarray, " rows"]:
     """Blank rows, comments, and the repeats of the header that files joined end to end have."""
     first = _trimmed(columns[0])
@@ -102,7 +104,9 @@ def _is_idle(columns: list[Words], header: list[str]) -> Bool[np.ndarray, " rows
         return idle
     cells = [_trimmed(column.take(rows)) for column in columns]
     is_blank = ~np.any(list(map(_is_filled, cells)), axis=0)
-    idle[rows[is_blank]] = len(columns) > 1  # in a lone column, a blank is a missing value
+    # In a lone column a blank is a missing value, and in a table of ticks it is a row with none.
+    is_ticks = is_blank.any() and len({cell for row in _top_rows(columns[:_MOST_NOTES]) for cell in row if cell}) == 1
+    idle[rows[is_blank]] = len(columns) > 1 and not is_ticks
     if header and not all(map(kind_of, filter(None, header))):
         is_header = np.all([_flags(pc.is_in(column, pa.array(["", *header]))) for column in cells], axis=0) & ~is_blank
         for row in rows[is_header][:_MOST_NOTES]:

@@ -95,6 +95,8 @@ def _of_fold(table: Table, fold: Fold, options: SeriesOptions) -> Panel:
     frame, axis = unfolded(rows.frame, table.frame, fold._replace(rows=rows.axis), rows.ids)
     times = build_times(frame, axis, options.timezone)
     assert times is not None
+    if "clock" in axis.parts:  # as rules would speak of it
+        frame[axis.parts["clock"]] /= pd.Timedelta(hours=1)
     is_real = times.index.notna()  # as 30 February is not
     idle = [name for name in rows.measured.columns if name != fold.columns[0]]
     notify(

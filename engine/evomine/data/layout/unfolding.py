@@ -19,7 +19,6 @@ from evomine.data.typed.zones import wall_clock
 _NUMBERED = re.compile(r"(|h|hr|he|hh|hour|p|period|interval|slot|m|month|d|day|value)[ _]?(\d{1,3})h?", re.I)
 _SAMPLES_A_DAY = {24: 24, 25: 24, 48: 48, 50: 48, 96: 96, 100: 96, 144: 144, 288: 288}  # a long day has an hour more
 _FEWEST = 4
-_PART = "part of the time"
 
 
 class Fold(NamedTuple):
@@ -73,15 +72,17 @@ def unfolded(
     """A row for each cell of the frame's folded columns, with its ids and the parts of its time from `labels`."""
     rows = np.arange(len(frame)).repeat(len(fold.columns))
     long = labels[[*ids, *fold.rows.columns]].iloc[rows].reset_index(drop=True)
-    long[_PART] = np.tile(fold.values, len(frame))
+    name = "hour" if fold.part == "clock" else fold.part
+    name += " (folded)" * (name in long.columns)
+    long[name] = np.tile(fold.values, len(frame))
     if fold.part == "clock":
-        long[_PART] = pd.to_timedelta(long[_PART], unit="s")
+        long[name] = pd.to_timedelta(long[name], unit="s")
     if fold.part == "month":
-        years, months = np.divmod(long[_PART] - 1, 12)
+        years, months = np.divmod(long[name] - 1, 12)
         long[fold.rows.parts["year"]] += years
-        long[_PART] = months + 1
+        long[name] = months + 1
     long["value"] = frame[fold.columns].to_numpy(float).ravel()
-    return long, replace(fold.rows, parts={**fold.rows.parts, fold.part: _PART}, others={})
+    return long, replace(fold.rows, parts={**fold.rows.parts, fold.part: name}, others={})
 
 
 def _are_whole_days(frame: pd.DataFrame, axis: TimeColumns) -> bool:
