@@ -41,7 +41,7 @@ def rows_of(data: Any, reading: Reading) -> pd.DataFrame:
 
 
 def _is_ticked(column: pd.Series) -> bool:
-    words = column.dropna().unique() if column.head(100).nunique() <= 1 else ()
+    words = column.dropna().unique() if column.head(100).nunique() <= 1 else []
     return len(words) == 1 and str(words[0]).lower() in _TICKS
 
 
