@@ -1,5 +1,6 @@
 """The entry point: commands, notices and the exit status."""
 
+import logging
 import sys
 import warnings
 from typing import Annotated, Any
@@ -81,6 +82,7 @@ def run_process() -> None:
     watch_for_ctrl_c()
     owns_process.set(True)
     keep_freed_memory()
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # bytes that are no text get our own message
     try:
         main()
     except KeyboardInterrupt:
