@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from evomine.distance.paths import dtw_cost_matrix, dtw_path
     from evomine.distance.plot import plot_alignment
     from evomine.distance.search import dtw_search
+    from evomine.forecast.base import CaseBase
+    from evomine.forecast.result import Forecast
     from evomine.loading import load
-    from evomine.patterns.cases.base import CaseBase
-    from evomine.patterns.cases.result import Forecast
     from evomine.patterns.find import find_patterns
     from evomine.patterns.result import Patterns
     from evomine.patterns.voting import voting_experts
@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import evomine` loads neither JAX nor pandas.
 _HOMES = {
-    "CaseBase": "patterns.cases.base",
-    "Forecast": "patterns.cases.result",
+    "CaseBase": "forecast.base",
+    "Forecast": "forecast.result",
     "Patterns": "patterns.result",
     "Rules": "rules.result",
     "Summaries": "summaries.result",

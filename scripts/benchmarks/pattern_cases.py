@@ -49,17 +49,7 @@ def scaling_case() -> Case:
     return Case(run(10**6), lambda: {"100,000 samples": run(10**5)}, agree, "samples", 10**6, 10**5)
 
 
-def footprint_case() -> Case:
-    base = em.CaseBase(real_data("rivers/saugeenday_dataset.tsf"))
-
-    def agree(quick: Any, exact: Any) -> bool:
-        return bool(quick["end"].equals(exact["end"]))
-
-    return Case(base.retrieve, lambda: {"a full scan": lambda: base.retrieve(exhaustive=True)}, agree, "queries", 1, 1)
-
-
 CASES: dict[str, tuple[float, Callable[[], Case]]] = {
     "patterns, LoCoMotif": (20, locomotif_case),
     "patterns, a million samples": (0.67, scaling_case),
-    "case base, footprint index": (1, footprint_case),
 }

@@ -10,7 +10,7 @@ from evomine.cli.options import Engine, Output, Series, given
 from evomine.cli.running import present
 
 if TYPE_CHECKING:
-    from evomine.patterns.cases.result import Forecast
+    from evomine.forecast.result import Forecast
 
 _SAVED = ".npz"
 

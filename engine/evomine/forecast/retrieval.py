@@ -8,10 +8,10 @@ import numpy as np
 from jaxtyping import Float64, Int
 
 from evomine.data.blocks.long_series import LongSeries
-from evomine.patterns.cases.footprints import PIECE_POINTS, PIECES, Footprints
-from evomine.patterns.cases.seasons import Season, phases
-from evomine.patterns.grid import Grid
-from evomine.patterns.similarity import banded_distances
+from evomine.forecast.footprints import PIECE_POINTS, PIECES, Footprints
+from evomine.forecast.grid import Grid
+from evomine.forecast.seasons import Season, phases
+from evomine.forecast.similarity import banded_distances
 
 Ends = Int[np.ndarray, " cases"]  # past each episode's last sample
 Costs = Float64[np.ndarray, " cases"]

@@ -29,7 +29,7 @@ class Forecast(Result):
 
     def plot(self) -> "Figure":
         """The recent past, the cases' continuations, and the forecast with its range."""
-        from evomine.patterns.cases.plot import plot_forecast
+        from evomine.forecast.plot import plot_forecast
 
         return plot_forecast(self._recent, self.table, self.continuations, self.run.settings)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float64, UInt8
 
-from evomine.patterns.grid import Grid
+from evomine.forecast.grid import Grid
 
 PIECES, PIECE_POINTS = 4, 8  # in an episode; in a piece
 

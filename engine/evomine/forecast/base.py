@@ -16,15 +16,15 @@ from evomine.data.reading import as_panel, is_path
 from evomine.data.series import one_series
 from evomine.display.escaping import printable
 from evomine.display.result import Run
-from evomine.patterns.cases import history
-from evomine.patterns.cases.footprints import Footprints
-from evomine.patterns.cases.result import Forecast
-from evomine.patterns.cases.retrieval import Costs, Ends, Memory, Present, nearest
-from evomine.patterns.cases.reuse import adapted, middle_and_range
-from evomine.patterns.cases.seasons import SECONDS, chosen_season, phases
-from evomine.patterns.grid import Grid
-from evomine.patterns.period import STRONG, main_period
-from evomine.patterns.similarity import similarity_of
+from evomine.forecast import history
+from evomine.forecast.footprints import Footprints
+from evomine.forecast.grid import Grid
+from evomine.forecast.period import STRONG, main_period
+from evomine.forecast.result import Forecast
+from evomine.forecast.retrieval import Costs, Ends, Memory, Present, nearest
+from evomine.forecast.reuse import adapted, middle_and_range
+from evomine.forecast.seasons import SECONDS, chosen_season, phases
+from evomine.forecast.similarity import similarity_of
 
 _LENGTH, _LONGEST_YEAR = 12, 60  # in samples: an episode, unless the series has a period; and a year, to be one
 _GPU_SAVING = 0.0  # one query is too little work
