@@ -148,7 +148,7 @@ def test_beside_a_device_a_block_is_one_call_to_it(tmp_path, monkeypatch):
 
     monkeypatch.setattr(blocks, "compiled", recorded)
     monkeypatch.setattr(run, "_device", lambda *_: "auto")
-    for module in ("run", "jobs.summaries"):
+    for module in ("run", "jobs.in_blocks"):
         monkeypatch.setattr(f"evomine.batch.{module}.engine_for", engine_for)
     # A GPU's block is eight times as high.
     assert 0 < calls_a_series(tmp_path, 256, 768) <= 50

@@ -63,9 +63,10 @@ class Blocks:
         is_wanted = self.wanted.reshape(-1, len(plan.points))[jobs].sum(axis=1) > 0
         spans = [span for span in self._spans(table.sizes) if is_wanted[slice(*span)].any()]
         roles = [Roles()] * len(plan.seed_groups)
-        if METHODS[plan.method].run is None:
+        if METHODS[plan.method].in_blocks:
+            options = map(METHODS[plan.method].block_jobs.reading_options, plan.distinct_points)
             with collecting_notices() as notices:
-                roles = [roles_of(table.measured, plan.points[points[0]]) for points in plan.seed_groups]
+                roles = [roles_of(table.measured, own) for own in options]
             for notice in dict.fromkeys(notices):
                 notify(f"{source.file}: {notice}")
         for span, slab in zip(spans, table.slabs(spans, self.folder), strict=True):
@@ -87,7 +88,7 @@ class Blocks:
     @property
     def _samples(self) -> int:
         method = METHODS[self.plan.method]
-        return self.engine.samples if method.run is None else method.block_samples
+        return self.engine.samples if method.in_blocks else method.block_samples
 
     def _height(self, most: int | None) -> int:
         """The most jobs in a task."""
@@ -95,7 +96,7 @@ class Blocks:
             return 1
         if self.engine.height is not None:
             return self.engine.height
-        if METHODS[self.plan.method].run is None:
+        if METHODS[self.plan.method].in_blocks:
             return most or self.engine.height_for(1)
         return max(min(len(self.plan) // (_BLOCKS_A_CORE * core_count()), self._samples // 8), 1)
 

@@ -3,22 +3,49 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 import evomine as em
 from evomine.data.options import SeriesOptions
 from evomine.display.result import Result
 
+if TYPE_CHECKING:
+    from evomine.batch.jobs.in_blocks import Work
+    from evomine.batch.tasks import Outcome
+
 _NOT_SETTINGS = {"device", "progress", "scheduler", "out", "random_state"}
 
 
+class BlockJobs(Protocol):
+    """What a module of `batch.jobs` holds for a method on the block engine. `settings` are one point's of the grid."""
+
+    def reading_options(self, settings: dict[str, Any]) -> SeriesOptions:
+        """How its inputs are read."""
+
+    def core_seconds(self, settings: dict[str, Any], jobs: int, samples: int) -> float:
+        """About how long one CPU core takes over so many jobs, with so many samples in all."""
+
+    def outcome_of(self, work: "Work") -> "Outcome":
+        """Solves some jobs. `BadJobs` refuses a few of them, by their series' `groups`, and `InputError` all."""
+
+
 class Method(NamedTuple):
-    run: Callable[..., Result] | None  # one job; None for a method that runs on the block engine
+    run: Callable[..., Result] | str  # one job; or the module of `batch.jobs` that holds its `BlockJobs`
     documented_by: Callable[[], list[Callable[..., Any]]]  # whose keyword parameters are its settings
     more_tables: tuple[str, ...] = ()
     long_series: bool = False  # whether the ids of a lone table are found, and the rows of an array are jobs
     takes_ids: bool = False
     block_samples: int = 1  # how many its jobs may add up to in a block, which a kill would have repeated
+
+    @property
+    def in_blocks(self) -> bool:
+        return isinstance(self.run, str)
+
+    @property
+    def block_jobs(self) -> BlockJobs:
+        """Imported when needed, so that a batch loads no method but its own."""
+        return cast(BlockJobs, import_module(f"evomine.batch.jobs.{self.run}"))
 
     def setting_names(self) -> set[str]:
         parameters = (p for source in self.documented_by() for p in inspect.signature(source).parameters.values())
@@ -45,7 +72,7 @@ def _dtw(data: Any, **settings: Any) -> Result:
 
 
 METHODS = {
-    "summarize": Method(None, lambda: [em.summarize], ("segments",), long_series=True, takes_ids=True),
+    "summarize": Method("summaries", lambda: [em.summarize], ("segments",), long_series=True, takes_ids=True),
     "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
     "patterns": Method(
         lambda data, **settings: em.find_patterns(data, **settings),

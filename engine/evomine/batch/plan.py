@@ -98,6 +98,11 @@ class Plan:
             groups[repr(json.loads(fingerprint) | {"seed": 0})].append(number)
         return list(groups.values())
 
+    @property
+    def distinct_points(self) -> list[dict[str, Any]]:
+        """The settings of each of `seed_groups`."""
+        return [self.points[points[0]] for points in self.seed_groups]
+
 
 @cache
 def code_digest() -> str:

@@ -15,13 +15,12 @@ from evomine.base.devices import DEVICES, check_device, device_for, usable_devic
 from evomine.base.errors import InputError, announcing, check_choice, check_integer
 from evomine.base.progress import progress_bar
 from evomine.batch.blocks import Blocks, matrix_file
-from evomine.batch.jobs.summaries import settings_of
 from evomine.batch.manifest import publish
+from evomine.batch.methods import METHODS
 from evomine.batch.plan import Plan
 from evomine.batch.result import Batch
 from evomine.batch.store import WAITING, Store, opened
 from evomine.batch.workers import Cluster, Local, outcomes_of
-from evomine.summaries.describe import core_seconds
 
 _MOST_WORKERS = 1024
 _MOST_WIDTH = 2**16
@@ -89,11 +88,12 @@ def _device(plan: Plan, device: str) -> str:
         cells = sum(source.samples**2 for source in plan.sources) * len(plan.points)
         return device_for(device, cells / CELLS_A_SECOND)
     seconds = 0.0  # the other methods' jobs are mostly Python, which a GPU cannot shorten
-    if plan.method == "summarize":
+    if METHODS[plan.method].in_blocks:
+        core_seconds = METHODS[plan.method].block_jobs.core_seconds
         samples = sum(source.samples for source in plan.sources)
         for points in plan.seed_groups:
             with suppress(InputError):  # each job will record it
-                seconds += len(points) * core_seconds(settings_of(plan.points[points[0]]), plan.first_jobs[-1], samples)
+                seconds += len(points) * core_seconds(plan.points[points[0]], int(plan.first_jobs[-1]), samples)
     return device_for_blocks(device, seconds)
 
 

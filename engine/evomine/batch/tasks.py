@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 
 class Roles(NamedTuple):
-    """What the columns of a long table are to a summary, as decided for the whole of it."""
+    """What the columns of a long table are to a method on the block engine, as decided for the whole of it."""
 
     series: Sequence[Any] = ()
     states: Mapping[Any, pd.Index] = {}

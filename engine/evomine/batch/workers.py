@@ -19,9 +19,9 @@ from evomine.base.cluster import tasks_at_once
 from evomine.base.machine import core_count, machine_memory
 from evomine.base.threads import on_device, one_thread
 from evomine.batch.helpers import Helper
+from evomine.batch.jobs.in_blocks import run_in_blocks
 from evomine.batch.jobs.one_by_one import run_one_by_one
 from evomine.batch.jobs.reading import Read, read_series_of
-from evomine.batch.jobs.summaries import summarize_task
 from evomine.batch.methods import METHODS
 from evomine.batch.plan import code_digest
 from evomine.batch.tasks import Outcome, Task, reason
@@ -38,7 +38,7 @@ def run_task(task: Task, read: Callable[[Task], Read] = read_series_of) -> list[
     if task.code != code_digest():
         why = "this worker's evomine is not the one that started the batch; install the same one on every machine"
         return [Outcome.of_failures(task.places, [why] * len(task.places))]
-    return summarize_task(task, read(task)) if METHODS[task.method].run is None else run_one_by_one(task)
+    return run_in_blocks(task, read(task)) if METHODS[task.method].in_blocks else run_one_by_one(task)
 
 
 class Local:
@@ -59,7 +59,7 @@ class Local:
         self._stack = stack
         self._gpus = gpus
         self._asked = processes is not None
-        in_blocks = METHODS[method].run is None
+        in_blocks = METHODS[method].in_blocks
         self._patience = _SECONDS_WORTH_HELPERS["without" if in_blocks else "with JAX"]
         cores = processes or max(int(min(core_count(), machine_memory() / _BYTES_A_PROCESS)), 1)
         if gpus:

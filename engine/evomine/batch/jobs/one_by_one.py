@@ -47,7 +47,7 @@ def _attempt(task: Task) -> tuple[dict[str, Any], dict[str, pa.Table]]:
 
 def _run(task: Task) -> tuple[dict[str, Any], dict[str, pa.Table]]:
     method = METHODS[task.method]
-    assert method.run is not None
+    assert callable(method.run)
     settings: dict[str, Any] = task.settings | {"seed": int(task.seeds[0]), "device": task.device}
     positions = None
     if isinstance(task.inputs, Slab):

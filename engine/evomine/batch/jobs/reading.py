@@ -15,6 +15,7 @@ from jaxtyping import Bool, Int
 from evomine.base.blocks import Members, ranges
 from evomine.base.errors import InputError, collecting_notices
 from evomine.batch.long_tables import Shape, Slab
+from evomine.batch.methods import METHODS
 from evomine.batch.tasks import Item, Roles, Task, reason
 from evomine.data.blocks.many_series import ManySeries
 from evomine.data.blocks.periods import in_period
@@ -22,11 +23,10 @@ from evomine.data.blocks.splitting import split_series
 from evomine.data.layout.columns import state_columns
 from evomine.data.layout.groups import Groups
 from evomine.data.layout.time_axis import TimeColumns, Times
-from evomine.data.options import SeriesOptions, among, as_list
+from evomine.data.options import SeriesOptions, as_list
 from evomine.data.series import NO_VALUES, announced_columns, many_series
 from evomine.data.typed.missing import suspect_rows
 from evomine.data.typed.table import is_date, is_number
-from evomine.trends.table import for_max_error
 
 
 class Part(NamedTuple):
@@ -54,9 +54,9 @@ class Read:
         return joined
 
 
-def roles_of(measured: pd.DataFrame, settings: dict) -> Roles:
+def roles_of(measured: pd.DataFrame, options: SeriesOptions) -> Roles:
     try:
-        series = announced_columns(measured, as_list(settings.get("columns")))
+        series = announced_columns(measured, as_list(options.columns))
     except InputError as error:
         return Roles(error=str(error))
     states = state_columns(measured, series)
@@ -65,7 +65,7 @@ def roles_of(measured: pd.DataFrame, settings: dict) -> Roles:
 
 def read_series_of(task: Task) -> Read:
     started = time.perf_counter()
-    options = for_max_error(SeriesOptions(**among(task.settings, SeriesOptions)), task.settings.get("max_error"))
+    options = METHODS[task.method].block_jobs.reading_options(task.settings)
     read = Read()
     if isinstance(task.inputs, Slab):
         assert task.roles is not None
