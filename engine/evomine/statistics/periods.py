@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from evomine.base.buckets import bucket
 from evomine_kernels.arrays import (
     AnyArray,
     in_order,
@@ -34,16 +35,19 @@ LEAST_REPEATS = 4  # Fewer cycles leave too little beside a line to judge it by.
 # Evidence is in nats: noise gives a harmonic more than x with a probability of exp(-x).
 _HARMONICS = np.arange(1, 49)  # enough to tell a narrow pulse from noise; the fold itself keeps them all
 _HARMONIC_COST = 2.5  # nats. Above the 2 that every harmonic gets when two lone spikes happen to line up.
-_LEAST_EVIDENCE = 7.5  # nats, beyond the log of the cycles. `scripts/period_accuracy.py` finds under 1% false with it.
+_LEAST_EVIDENCE = 7.5  # nats, beyond the log of the cycles. `scripts/period_accuracy.py` finds under 1% false.
 _NEIGHBOURS = 16  # Fourier frequencies on each side that give the noise beside a line
 _NOISE_FLOOR = 0.05  # of the noise's variance. Fainter bands are echoes, such as interpolation leaves, of louder ones.
 _ROUNDING = 1e-8  # a variance that float32 cannot tell from none, at unit spread
-_PHASE_BINS = 256  # five to a wave of the last harmonic
+_TICKS = 2.0**26  # to a unit, where sums are kept in integers: finer than float32, and far from overflow
+_PHASE_BINS = 2048  # Rounding to fewer leaks a smooth series' power into the last harmonics.
+_PART_BINS = 128  # enough for the strong harmonics, which tell the phase
 _PARTS = 8  # of a series, whose phases are compared
-_MOST_WANDER = 0.1  # squared radians: a twentieth of a cycle, at which a fold loses a tenth of its variance
-_NEARLY = 0.95  # A shorter period with this share of a longer one's power is the same cycle.
+_MOST_WANDER = 0.2  # squared radians: a fourteenth of a cycle, at which a fold loses a fifth of its variance
+_HARMLESS_SLIP = 0.1  # waves of the typical harmonic, over a whole series. It costs a fold 3% of its variance.
+_NEARLY = 0.9  # A shorter period with this share of a longer one's evidence is the same cycle.
 _LEAST_NESTING = 5  # A cycle that fits fewer times into another is a harmonic of it. A day fits five into a work week.
-_NESTED_CONTRAST = 4  # in power, over the harmonics beside it. Five working days in seven give ten.
+_LEAST_NESTED = 0.55  # of the power at its scale, for a cycle within a cycle. Five working days in seven give 0.8.
 _LEAST_SECOND_SHARE = 0.04  # of the variance. Below it lie the aliases of the first cycle's sharp edges.
 _WILD = 3  # Beyond this many times the range of the middle 96% of values, from its edge, a value is wild.
 _SMOOTHINGS = 2.0 ** np.arange(-9, -2)  # in cycles: how far on each side a fold may be averaged
@@ -108,7 +112,7 @@ def cycle_of(values: Values, size: Sizes, period: Column, known: Flags | None = 
     The series is folded without its drift, and the fold is smoothed as far as cross-validation advises.
 
     Args:
-        values: Evenly sampled.
+        values: Evenly sampled, and of about unit spread.
         size: How many samples each series has.
         period: In samples, from 2 to half the series. Where it is 0, so is the cycle.
         known: False at missing samples.
@@ -147,7 +151,7 @@ def loose_period(values: Values, size: Sizes, known: Flags | None = None) -> Col
     values = _filled(values, size, known)[0].reshape(height * channels, 1, width)
     size = xp.repeat(size, channels, axis=0)
     values = _clipped(values, size, 0.001)
-    lags = []
+    lags: list[np.ndarray] = []
     strengths = []
     while values.shape[-1] >= LEAST_REPEATS * _LAGS[0]:
         # Past the first octave, the shorter lags have been seen at twice the resolution.
@@ -238,11 +242,12 @@ def _power(values: Values, size: Sizes, oversampling: int) -> tuple[Values, Size
     inside = xp.arange(values.shape[-1], dtype=xp.int32) < size
     points = oversampling << max(values.shape[-1] - 1, 1).bit_length()
     own = oversampling << xp.ceil(xp.log2(xp.maximum(size, 2) - 0.5)).astype(xp.int32)
-    spectrum = xp.fft.rfft(xp.where(inside[:, None], values, 0), points)
+    # Only when it is to be scaled does NumPy's transform stay in float32, which is twice as quick.
+    spectrum = xp.fft.rfft(xp.where(inside[:, None], values, 0), points, norm="ortho")
     power = spectrum.real**2 + spectrum.imag**2
     if not is_needless(own < points):
         power = take(power, xp.arange(power.shape[-1]) * (points // own))
-    return power / xp.maximum(size, 1)[..., None].astype(xp.float32), own
+    return power * (points / xp.maximum(size, 1))[..., None].astype(xp.float32), own
 
 
 def _background(power: Values, points: Sizes) -> Values:
@@ -256,14 +261,17 @@ def _background(power: Values, points: Sizes) -> Values:
     # A mean of logarithms is hardly raised by the lines themselves. It is short by Euler's constant.
     sums = running_sums(xp.log(power + _ROUNDING))
     mean = (take(sums, high) - take(sums, low)).astype(xp.float32) / xp.maximum(high - low, 1)[:, None].astype("f4")
-    return xp.where((index <= last)[:, None], xp.exp(mean + np.euler_gamma), np.inf)
+    return xp.exp(xp.where((index <= last)[:, None], mean + np.euler_gamma, np.inf))
 
 
 def _proposed(values: Values, size: Sizes) -> Column:
     """The period whose comb of harmonics stands out most."""
     xp = namespace(values)
     power, points = _power(values, size, oversampling=2)
-    background = _background(power, points)
+    # The floor hides the faint aliases of a clean signal. It is set by the steps, which drift does not swell.
+    steps = xp.diff(values, axis=-1, prepend=values[..., :1])
+    floor = _NOISE_FLOOR * masked_mean(steps * steps, (xp.arange(values.shape[-1]) < size)[:, None])
+    background = _background(power, points) + floor
     white = (power / background).max(axis=1)
     longest = xp.maximum(size / LEAST_REPEATS, SHORTEST_PERIOD)
 
@@ -274,8 +282,8 @@ def _proposed(values: Values, size: Sizes) -> Column:
     scores = xp.where((periods >= SHORTEST_PERIOD - 0.5) & (periods <= 2 * longest), scores, -np.inf)
     whole = take(periods, scores.argmax(axis=1, keepdims=True))
 
-    lines = _at_harmonics(power, points, whole) - 2 * _HARMONIC_COST * _at_harmonics(background, points, whole)
-    period = whole / _best_divisor(xp.maximum(lines, 0).sum(axis=1)[:, 0], whole, longest)
+    lines = _at_harmonics(power, points, whole) - _HARMONIC_COST * _at_harmonics(background, points, whole)
+    period = whole / _best_divisor(_at_harmonics(white, points, whole)[:, 0], lines.sum(axis=1)[:, 0], whole, longest)
     return xp.clip(_refined(white, points, size, period), SHORTEST_PERIOD, longest)
 
 
@@ -300,7 +308,7 @@ def _strongest_lag(white: AnyArray, points: Sizes, longest: Column) -> Column:
     if not is_needless(stride > 1):
         index = xp.arange(white.shape[-1])
         white = xp.where(index % stride == 0, take(white, index // stride), 0)
-    products = xp.fft.irfft(white, total)[:, : total // (2 * LEAST_REPEATS) + 1]
+    products = xp.fft.irfft(white.astype(xp.complex64), total)[:, : total // (2 * LEAST_REPEATS) + 1]
     lag = xp.arange(products.shape[-1])
     sought = (lag >= SHORTEST_PERIOD) & (lag <= longest)
     return xp.maximum(xp.where(sought, products, -np.inf).argmax(axis=1, keepdims=True), 1).astype(xp.float64)
@@ -320,11 +328,15 @@ def _comb_terms(white: AnyArray, periods: AnyArray) -> Float[AnyArray, "series p
     return (white - _HARMONIC_COST) * xp.sqrt(periods).astype(xp.float32)[..., None] * _HARMONICS.astype("f4") ** -0.5
 
 
-def _best_divisor(lines: Float[AnyArray, "series harmonics"], whole: Column, longest: Column) -> Sizes:
-    """How many cycles make up the period `whole`: as many as explain nearly all of it, or else days within a week."""
+def _best_divisor(white: AnyArray, lines: AnyArray, whole: Column, longest: Column) -> Sizes:
+    """How many cycles make up the period `whole`: as many as explain nearly all of it, or else days within a week.
+
+    `white` is the whitened power of each of its harmonics, and `lines` is their power beyond the noise.
+    """
     xp = namespace(lines)
     divisors = _HARMONICS[:24]
-    held = matmul(lines, (_HARMONICS[:, None] % divisors == 0).astype("f4"))
+    combs = (_HARMONICS[:, None] % divisors == 0).astype("f4")
+    held = matmul(xp.maximum(white - 2 * _HARMONIC_COST, 0), combs)
     periods = whole / divisors
     held = xp.where((periods >= SHORTEST_PERIOD - 0.5) & (periods <= 1.1 * longest), held, -1)
 
@@ -333,11 +345,14 @@ def _best_divisor(lines: Float[AnyArray, "series harmonics"], whole: Column, lon
         nearly = xp.where((held >= _NEARLY * best) & (held > 0), divisors, 0).max(axis=1, keepdims=True)
         return xp.where(best > 0, nearly, held.argmax(axis=1, keepdims=True) + 1)
 
-    outer = shortest_of_best(held)
+    lines = xp.maximum(lines, 0)
+    power = matmul(lines, combs)
+    is_enough = (held > 0) & (power >= _NEARLY * lines.sum(axis=1, keepdims=True))
+    outer = xp.maximum(shortest_of_best(held), xp.where(is_enough, divisors, 0).max(axis=1, keepdims=True))
     is_nested = (divisors % outer == 0) & (divisors >= _LEAST_NESTING * outer)
-    beside = xp.maximum(take(lines, xp.maximum(divisors - outer - 1, 0)), take(lines, divisors + outer - 1))
-    is_nested &= lines[:, : len(divisors)] > _NESTED_CONTRAST * beside
-    is_nested &= held >= (1 - _NEARLY) * held.max(axis=1, keepdims=True)
+    at_scale = matmul(lines, (2 * _HARMONICS[:, None] >= divisors).astype("f4"))
+    is_nested &= power > _LEAST_NESTED * at_scale
+    is_nested &= held > held.max(axis=1, keepdims=True) / _LEAST_NESTING
     return xp.where(is_nested.any(axis=1, keepdims=True), shortest_of_best(xp.where(is_nested, held, -1)), outer)
 
 
@@ -359,9 +374,9 @@ def _refined(white: AnyArray, points: Sizes, size: Sizes, period: Column) -> Col
         frequency = frequency + _dot(weights * harmonics, misses) / xp.maximum(information, 1)
     period = points / xp.maximum(frequency, 1)
     whole = xp.maximum(xp.round(period), 1)
-    # In cycles over the series: thrice the Cramér-Rao bound, and what interpolating the spectrum may be out by.
+    # In cycles over the series: thrice the Cramér-Rao bound, and a slip that a fold would hardly show.
     harmonic = xp.sqrt((information + 1) / (weights.sum(axis=1, keepdims=True) + 1))
-    doubt = 1.2 / xp.sqrt(information + 16) + 0.03 / harmonic
+    doubt = 1.2 / xp.sqrt(information + 16) + _HARMLESS_SLIP / harmonic
     return xp.where(size * xp.abs(1 / whole - 1 / period) <= doubt, whole, period)
 
 
@@ -400,7 +415,7 @@ def _tested(values: Values, size: Sizes, real: Flags, period: Column) -> _Test:
     cycles = count / period
     noise, neighbours = _noise_at_harmonics(rest, size, period, cycles)
     parts, part_sizes = _harmonics_by_part(swings, real, turns, size / period)
-    lines = parts.sum(axis=2)
+    lines = _harmonics(_sums_by(swings, _nearest_bins(turns, _PHASE_BINS), _PHASE_BINS))
     power = (lines.real**2 + lines.imag**2) / xp.maximum(size, 1)[..., None]
     # The tail of Fisher's F, for a line's two degrees of freedom. A line at Nyquist's frequency has one.
     evidence = neighbours * xp.log1p(power / noise / neighbours)
@@ -434,14 +449,18 @@ def _noise_at_harmonics(rest: Values, size: Sizes, period: Column, cycles: Colum
 
 
 def _harmonics_by_part(swings: Values, real: Flags, turns: AnyArray, cycles: Column) -> tuple[AnyArray, AnyArray]:
-    """The Fourier sums of each of a few stretches of whole cycles, and their samples. The last has the odd end."""
+    """The Fourier sums of each of a few stretches of whole cycles, and their samples."""
     xp = namespace(swings)
-    steps = (turns * _PHASE_BINS + 0.5).astype(xp.int32)
+    steps = (turns * _PART_BINS + 0.5).astype(xp.int32)
     whole_cycles = xp.maximum(cycles, 1).astype(xp.int32)
-    part = xp.minimum(steps // _PHASE_BINS * _PARTS // whole_cycles, _PARTS)
-    sums = _sums_by(swings, part * _PHASE_BINS + (steps & (_PHASE_BINS - 1)), (_PARTS + 1) * _PHASE_BINS)
-    sums = sums.reshape(*swings.shape[:2], _PARTS + 1, _PHASE_BINS)
-    return xp.fft.rfft(sums)[..., 1 : len(_HARMONICS) + 1], _sums_by(real[:, None], part, _PARTS + 1)
+    part = xp.minimum(steps // _PART_BINS * _PARTS // whole_cycles, _PARTS)
+    sums = _sums_by(swings, part * _PART_BINS + (steps & (_PART_BINS - 1)), (_PARTS + 1) * _PART_BINS)
+    sums = sums.reshape(*swings.shape[:2], _PARTS + 1, _PART_BINS)
+    return _harmonics(sums[:, :, :-1]), _sums_by(real[:, None], part, _PARTS + 1)[..., :-1]
+
+
+def _harmonics(fold: AnyArray) -> AnyArray:
+    return namespace(fold).fft.rfft(fold)[..., 1 : len(_HARMONICS) + 1]
 
 
 def _keeps_phase(
@@ -449,8 +468,7 @@ def _keeps_phase(
 ) -> Bool[AnyArray, "series channels"]:
     """Whether the stretches' harmonics point the same way, but for noise. Their strength is free to vary."""
     xp = namespace(parts)
-    parts = parts[:, :, :-1]
-    samples = part_sizes[:, :, :-1, None]
+    samples = part_sizes[..., None]
     total = xp.maximum(samples.sum(axis=2), 1)
     lines = parts.sum(axis=2)
     strength = xp.abs(lines) + _ROUNDING
@@ -474,7 +492,7 @@ def _bin_count(period: Column, size: Sizes) -> Sizes:
     return xp.clip(whole * finer, 1, size // 2 + 1).astype(xp.int32)
 
 
-def _nearest_bins(turns: AnyArray, bins: Sizes) -> Int[AnyArray, "series samples"]:
+def _nearest_bins(turns: AnyArray, bins: Sizes | int) -> Int[AnyArray, "series samples"]:
     xp = namespace(turns)
     places = ((turns - xp.floor(turns)) * bins + 0.5).astype(xp.int32)
     return xp.where(places < bins, places, 0)
@@ -491,8 +509,13 @@ def _sums_by(values: Values, places: AnyArray, capacity: int) -> Float[AnyArray,
     xp = namespace(values)
     height, channels, _ = values.shape
     cells = places[:, None] + capacity * xp.arange(height * channels).reshape(height, channels, 1)
-    sized = {"minlength" if xp is np else "length": height * channels * capacity}
-    sums = xp.bincount(cells.reshape(-1), values.reshape(-1).astype(xp.float64), **sized)
+    total = height * channels * capacity
+    if xp is np:
+        sums = np.bincount(cells.reshape(-1), values.reshape(-1), total)
+    else:
+        # A GPU adds floats to one cell slowly, and in no fixed order.
+        ticks = xp.round(values.astype(xp.float64) * _TICKS).astype(xp.int64)
+        sums = xp.zeros(total, xp.int64).at[cells].add(ticks) / _TICKS
     return sums.reshape(height, channels, capacity)
 
 
@@ -549,9 +572,9 @@ def _autocorrelation(values: Values, size: Sizes) -> Float[AnyArray, "series lag
     smooth = values - _swings(values, size, 3)
     swings = _clipped(_swings(smooth, size, _DRIFT_WINDOW), size, 0.02)  # so that no artefact outweighs the rest
     swings = xp.where(inside, swings - masked_mean(swings, inside), 0)[:, 0]
-    padded = xp.pad(swings, ((0, 0), (0, _LAGS[-1] + 1)))
-    lags = range(_LAGS[-1] + 2)
-    products = xp.stack([xp.vecdot(swings, padded[:, lag : lag + width]) for lag in lags], axis=1)
+    points = bucket(width + int(_LAGS[-1]) + 1, per_doubling=4)
+    spectrum = xp.fft.rfft(swings, points, norm="ortho")
+    products = xp.fft.irfft(spectrum * xp.conj(spectrum), points, norm="forward")[:, : _LAGS[-1] + 2]
     return products / (products[:, :1] + _ROUNDING * xp.maximum(size, 1))
 
 
