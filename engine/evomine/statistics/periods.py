@@ -197,8 +197,9 @@ def _tamed(values: Values, real: Flags) -> Values:
     xp = namespace(values)
     ordered = in_order(values, real[:, None])
     last = xp.maximum(real.sum(axis=1, keepdims=True) - 1, 0)
-    few = xp.minimum(LEAST_REPEATS - 1, last // 50)
-    ranked = take(ordered, xp.concatenate([few, last // 50, last - last // 50, last - few], axis=1))
+    few = xp.minimum(LEAST_REPEATS - 1, last // 4)
+    tail = xp.maximum(last // 50, few)
+    ranked = take(ordered, xp.concatenate([few, tail, last - tail, last - few], axis=1))
     lowest, low, high, highest = xp.split(xp.where(xp.isfinite(ranked), ranked, 0), 4, axis=-1)
     # Pulses on a flat line are not wild.
     reach = xp.where((high - low) ** 2 > _ROUNDING, _WILD * (high - low), np.inf)
