@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from evomine.forecast.result import Forecast
     from evomine.loading import load
     from evomine.patterns.find import find_patterns
+    from evomine.patterns.paper.voting import voting_experts
     from evomine.patterns.result import Patterns
-    from evomine.patterns.voting import voting_experts
     from evomine.report.inspection import inspect
     from evomine.report.survey import write_report
     from evomine.rules.mine import mine_rules
@@ -60,7 +60,7 @@ _HOMES = {
     "series_table": "rules.series",
     "soft_dtw_matrix": "distance.matrix",
     "summarize": "summaries.summarize",
-    "voting_experts": "patterns.voting",
+    "voting_experts": "patterns.paper.voting",
     "write_report": "report.survey",
 }
 __all__ = ["InputError", "Notice", "__version__", "evolution", "kernels", *_HOMES]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evomine as em
+from evomine.patterns.paper.voting import expert_votes
 from reference import sequences as slow
 
 
@@ -14,6 +15,21 @@ def test_cuts_equal_the_twin(text, window, threshold):
     assert em.voting_experts(text, window=window, threshold=threshold).tolist() == slow.voting_experts(
         text, window, threshold
     )
+
+
+def test_a_window_too_long_for_one_sort_key_equals_the_twin(rng):
+    words = ["".join(map(chr, rng.integers(200, 500, length))) for length in rng.integers(3, 20, 12)]
+    text = "".join(rng.choice(words, 40))
+    assert em.voting_experts(text, window=20, threshold=1).tolist() == slow.voting_experts(text, 20, 1)
+
+
+def test_votes_depend_on_neither_the_padding_nor_the_other_sequences(rng):
+    codes = rng.integers(0, 3, (3, 60))
+    sizes = np.array([[60], [33], [4]])
+    together = expert_votes(codes, sizes, 3, 5, backward=True)
+    for row, (size,) in enumerate(sizes):
+        alone = expert_votes(codes[row, None, :size], sizes[row, None], 3, 5, backward=True)
+        assert together[row].tolist() == [*alone[0], *[0] * (60 - size)]
 
 
 @pytest.mark.parametrize("backward", [False, True])
