@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from evomine.distance.paths import dtw_cost_matrix, dtw_path
     from evomine.distance.plot import plot_alignment
     from evomine.distance.search import dtw_search
-    from evomine.forecast.base import CaseBase
-    from evomine.forecast.result import Forecast
+    from evomine.forecast.case_base import CaseBase, backtest
+    from evomine.forecast.result import Backtest, Forecast
     from evomine.loading import load
     from evomine.patterns.find import find_patterns
     from evomine.patterns.paper.voting import voting_experts
@@ -35,12 +35,14 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import evomine` loads neither JAX nor pandas.
 _HOMES = {
-    "CaseBase": "forecast.base",
+    "Backtest": "forecast.result",
+    "CaseBase": "forecast.case_base",
     "Forecast": "forecast.result",
     "Patterns": "patterns.result",
     "Rules": "rules.result",
     "Summaries": "summaries.result",
     "WPAAClassifier": "classify.estimator",
+    "backtest": "forecast.case_base",
     "barycenter": "distance.averages",
     "dtw_cost_matrix": "distance.paths",
     "dtw_matrix": "distance.matrix",

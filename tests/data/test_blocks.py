@@ -76,7 +76,7 @@ def test_a_case_base_of_differences_takes_later_readings(tmp_path):
     total = pd.Series(5000 + RATE.cumsum(), HOURS)
     em.CaseBase(total[:200], transform="diff").save(tmp_path / "base.npz")
     grown = em.load(tmp_path / "base.npz").retain(total[200:230]).retain(total.iloc[230])
-    np.testing.assert_allclose(grown._memory.series.values, RATE[1:231])
+    np.testing.assert_allclose(grown.history["series"], RATE[1:231])
 
 
 def test_periods_keep_to_the_clock_when_it_changes(series_of, rng):

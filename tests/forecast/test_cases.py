@@ -20,8 +20,9 @@ def base():
 def test_a_full_scan_agrees_with_the_slow_twin(rng):
     walk = rng.normal(size=200).cumsum()
     cases = em.CaseBase(walk, length=32, level=False).retrieve(k=4, horizon=5, exhaustive=True)
-    assert cases["end"].tolist() == nearest_ends(walk, 5, 4)
-    assert cases["similarity"].is_monotonic_decreasing
+    ends, costs = nearest_ends(walk, 32, 5, 4)
+    assert cases["end"].tolist() == ends
+    np.testing.assert_allclose(cases["similarity"], 1 - np.sqrt(costs / 8), atol=1e-6)
 
 
 def test_the_index_finds_what_a_full_scan_does_with_fewer_comparisons(rng):
@@ -110,7 +111,7 @@ def test_a_saved_base_forecasts_alike_and_damage_is_named(tmp_path):
     base.save(path := tmp_path / "room.npz")
     assert em.load(path).forecast(6).to_dict() == base.forecast(6).to_dict()
     archive = read_archive(path)
-    write_archive(path, archive._replace(arrays=archive.arrays | {"symbols": archive.arrays["symbols"][1:]}))
+    write_archive(path, archive._replace(arrays=archive.arrays | {"values": archive.arrays["values"][1:]}))
     with pytest.raises(em.InputError, match="damaged"):
         em.load(path)
 

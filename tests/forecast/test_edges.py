@@ -11,11 +11,10 @@ from evomine.data.series import one_series
 def test_a_saved_case_base_reads_later_values_as_it_read_its_history(index, size, tmp_path, rng):
     table = pd.DataFrame(rng.normal(size=(240, 2)), index, ["a", "b"])
     em.CaseBase(table[:200], columns="b", resample=size).save(tmp_path / "base.npz")
-    grown = em.load(tmp_path / "base.npz").retain(table[200:])._memory.series
-    whole = em.CaseBase(table, columns="b", resample=size)._memory.series
-    np.testing.assert_allclose(grown.values, whole.values)
-    assert grown.times.tolist() == whole.times.tolist()
-    assert grown.last_row.tolist() == whole.last_row.tolist()
+    grown = em.load(tmp_path / "base.npz").retain(table[200:])
+    whole = em.CaseBase(table, columns="b", resample=size)
+    pd.testing.assert_frame_equal(grown.history, whole.history)
+    pd.testing.assert_frame_equal(grown.retrieve(k=99), whole.retrieve(k=99))
 
 
 @pytest.mark.parametrize(

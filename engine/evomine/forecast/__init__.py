@@ -1,1 +1,1 @@
-"""Case-based reasoning: retrieve past episodes like the present, reuse what followed, revise and retain."""
+"""Case-based forecasts: retrieve past episodes like the present, reuse what followed, revise and retain."""

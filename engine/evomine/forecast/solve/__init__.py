@@ -1,0 +1,1 @@
+"""On the device: retrieval, reuse and calibration, for NumPy or JAX."""
