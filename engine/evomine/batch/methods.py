@@ -37,6 +37,7 @@ class Method(NamedTuple):
     long_series: bool = False  # whether the ids of a lone table are found, and the rows of an array are jobs
     takes_ids: bool = False
     block_samples: int = 1  # how many its jobs may add up to in a block, which a kill would have repeated
+    more_settings: tuple[str, ...] = ()  # that only a batch has
 
     @property
     def in_blocks(self) -> bool:
@@ -48,9 +49,15 @@ class Method(NamedTuple):
         return cast(BlockJobs, import_module(f"evomine.batch.jobs.{self.run}"))
 
     def setting_names(self) -> set[str]:
-        parameters = (p for source in self.documented_by() for p in inspect.signature(source).parameters.values())
-        named = {p.name for p in parameters if p.default is not p.empty and p.name.islower()}
+        named = {p.name for p in self._parameters() if p.default is not p.empty and p.name.islower()}
+        named |= {*self.required_settings(), *self.more_settings}
         return (named | {field.name for field in fields(SeriesOptions)} | {"seed", "profile"}) - _NOT_SETTINGS
+
+    def required_settings(self) -> list[str]:
+        return [p.name for p in self._parameters() if p.default is p.empty and p.kind is p.KEYWORD_ONLY]
+
+    def _parameters(self) -> list[inspect.Parameter]:
+        return [p for source in self.documented_by() for p in inspect.signature(source).parameters.values()]
 
 
 def _classify(*files: Any, **settings: Any) -> Result:
@@ -81,6 +88,9 @@ METHODS = {
         long_series=True,
         takes_ids=True,
         block_samples=2**13,
+    ),
+    "forecast": Method(
+        "forecasts", lambda: [em.backtest], ("cases",), long_series=True, takes_ids=True, more_settings=("backtest",)
     ),
     "rules": Method(_rules, lambda: [em.mine_rules, em.series_table], takes_ids=True, block_samples=2**14),
     "dtw": Method(_dtw, lambda: [em.soft_dtw_matrix, em.read_collection]),

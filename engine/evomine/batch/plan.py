@@ -27,7 +27,7 @@ from evomine.data.options import Reading, SeriesOptions, among, as_list, listed
 MAX_JOBS = 10_000_000
 # The command line's names for repeated options, and the other name of the seed.
 _ALIASES = {"column": "columns", "target": "targets", "objective": "objectives", "lag": "lags", "random_state": "seed"}
-_ALIASES |= {"from": "start", "to": "end"}
+_ALIASES |= {"from": "start", "to": "end", "cases": "k"}
 _FILE_SETTINGS = ("vocabulary",)
 
 
@@ -52,6 +52,9 @@ class Plan:
                 raise InputError(f"{name!r} says how to read the inputs, so it cannot vary in a grid")
         _check_size(math.prod(map(len, grid.values())))
         plan = Plan(method, [], settings, grid)
+        for name in METHODS[method].required_settings():
+            if name not in plan.points[0]:
+                raise InputError(f"{method} needs the setting {name!r}, or values of it in the grid")
         for point in plan.points:
             _check_shared(point)
         plan = replace(plan, sources=find_sources(method, inputs, settings, out))

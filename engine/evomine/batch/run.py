@@ -45,7 +45,7 @@ def run_batch(
     """Run a method on each input at each point of a grid. A job that fails is recorded, and raises nothing.
 
     Args:
-        method: "summarize", "classify", "patterns", "rules" or "dtw".
+        method: "summarize", "classify", "patterns", "forecast", "rules" or "dtw".
         inputs: Files, folders or patterns; one long table with an id column; or a list or mapping of series.
         out: The folder for the tables, where the same call later resumes.
         grid: Maps settings to lists of values.

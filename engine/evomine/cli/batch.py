@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import evomine as em
-from evomine.cli import classify, dtw, patterns, rules, summarize
+from evomine.cli import classify, dtw, forecast, patterns, rules, summarize
 from evomine.cli.cache import cache_compilations
 from evomine.cli.options import AsJson, Scheduler, with_groups
 from evomine.cli.running import show
 
-_NOT_IN_A_BATCH = {"out", "json", "save", "apply", "save_vocabulary"}
+_NOT_IN_A_BATCH = {"out", "json", "save", "apply", "retain", "save_vocabulary"}
 _MOST_VALUES = 1_000_000
 
 
@@ -67,6 +67,8 @@ def _batch_of(command: Callable[..., None]) -> Callable[..., None]:
     taken = _NOT_IN_A_BATCH | {p.name for p in own}
     theirs = inspect.signature(with_groups(command)).parameters.values()
     settings = {p.name: p for p in theirs if p.kind == p.KEYWORD_ONLY and p.name not in taken}
+    # A setting that the command requires may come from the grid instead.
+    settings = {name: p.replace(default=None) if p.default is p.empty else p for name, p in settings.items()}
 
     def batch(**options: Any) -> None:
         chosen = {name: v for name, v in options.items() if name not in settings or v != settings[name].default}
@@ -78,5 +80,5 @@ def _batch_of(command: Callable[..., None]) -> Callable[..., None]:
 
 
 app = typer.Typer(no_args_is_help=True, help="Run a method over many files or series, times a grid of settings.")
-for method in (summarize.summarize, classify.classify, patterns.patterns, rules.rules, dtw.dtw):
+for method in (summarize.summarize, classify.classify, patterns.patterns, forecast.forecast, rules.rules, dtw.dtw):
     app.command(method.__name__, help=f"Run evomine {method.__name__} on each input.")(_batch_of(method))

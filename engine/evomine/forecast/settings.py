@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from evomine.base.errors import check_choice, check_integer, check_number
 
+COVERAGE = 0.8  # of a range, by default
 DAY = 86400.0
 CALENDAR_SECONDS = {"day": DAY, "week": 7 * DAY, "year": 365.2425 * DAY}
 
@@ -85,11 +86,11 @@ class Request(NamedTuple):
 
     horizon: int
     k: int | None = None
-    coverage: float = 0.8
+    coverage: float = COVERAGE
     exhaustive: bool = False
 
     @staticmethod
-    def checked(horizon: Any, k: Any = None, coverage: Any = 0.8, exhaustive: Any = False) -> "Request":
+    def checked(horizon: Any, k: Any = None, coverage: Any = COVERAGE, exhaustive: Any = False) -> "Request":
         return Request(
             check_integer("horizon", horizon, 1, 2**31 - 1),
             None if k is None else check_integer("k", k, 1),

@@ -97,7 +97,10 @@ def _resampled(series: ManySeries, size: str | float | None) -> ManySeries:
 
 def _latest(column: ManySeries, series: ManySeries, name: str) -> Float64[np.ndarray, " samples"]:
     """At each of the series' samples, the column's latest value for the same id. A later one is never used."""
-    series.refuse(~np.isin(series.groups, column.groups), lambda own: f"{own!r} has no values of its context {name!r}")
+    series.refuse(
+        ~np.isin(series.groups, column.groups),
+        lambda own: f"{own!r} has no values of its context {name!r}; if that is no series, also pass --column",
+    )
     column = column.take(column.groups.argsort(kind="stable"))
     distinct, ranks = np.unique(np.concatenate([column.moments, series.moments]), return_inverse=True)
     theirs = column.groups.repeat(column.sizes)

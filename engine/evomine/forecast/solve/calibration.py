@@ -47,7 +47,7 @@ def blend_weights(errors: Float64[AnyArray, "series steps origins parts"], recor
     xp = namespace(errors)
     origins, parts = errors.shape[2:]
     errors = xp.where(record.known[..., None], errors, 0)
-    recency = np.exp(-Tuning.forgetting * np.arange(origins) / origins)
+    recency = _recency(origins)
     ridge = (Tuning.prior_forecasts / (record.independent + 1))[..., None]
     misses = xp.abs(errors).mean(axis=-1)
     weights = xp.zeros_like(errors[:, :, 0])
@@ -57,7 +57,7 @@ def blend_weights(errors: Float64[AnyArray, "series steps origins parts"], recor
         products = _near_each_step(matmul((errors * importance[..., None]).swapaxes(2, 3), errors))
         squares = xp.diagonal(products, axis1=2, axis2=3)
         floor = _TINY * (squares.max(axis=-1, keepdims=True) + 1)
-        weights = _least_variance_shares(products + (ridge * squares + floor)[..., None] * np.eye(parts))
+        weights = least_variance_shares(products + (ridge * squares + floor)[..., None] * np.eye(parts))
         misses = xp.abs(matmul(errors, weights[..., None])[..., 0])
     return _beyond_the_record(weights, record)[0]
 
@@ -75,9 +75,9 @@ def range_about(errors: Errors, widths: Errors, record: Record, coverage: float)
         coverage: The share of outcomes that the range should hold.
     """
     xp = namespace(errors)
-    height, horizon, _ = errors.shape
+    height, horizon, origins = errors.shape
     errors = xp.where(record.known, errors, 0) / widths
-    usual = _near_each_step(xp.abs(errors).sum(axis=-1)) / xp.maximum(_near_each_step(record.known.sum(axis=-1)), 1)
+    usual = usual_errors(errors, record.known)
     scores = (errors / xp.maximum(usual, _TINY)[..., None]).reshape(height, -1)
     known = record.known.reshape(height, -1)
     count = known.sum(axis=1, keepdims=True)
@@ -87,6 +87,11 @@ def range_about(errors: Errors, widths: Errors, record: Record, coverage: float)
     reach = even + (skewed - even) * evidence / (evidence + Tuning.skew_doubt)
     reach = xp.clip(reach, np.array([-np.inf, 0]), np.array([0, np.inf]))
 
+    # A series may have grown calmer or wilder, so its latest errors count most.
+    recency = (record.known * _recency(origins)).reshape(height, -1)
+    lately = xp.vecdot(xp.abs(scores), recency)[:, None] / (recency.sum(axis=1, keepdims=True) + _TINY)
+    reach = reach * lately / (masked_mean(xp.abs(scores), known) + _TINY)
+
     # Past the last step that has errors, they grow as a random walk's do.
     usual, tested = _beyond_the_record(usual[..., None], record)
     usual = usual[..., 0] * xp.sqrt(np.arange(1, horizon + 1) / tested)
@@ -94,6 +99,23 @@ def range_about(errors: Errors, widths: Errors, record: Record, coverage: float)
     width = usual * widths[..., 0] * (1 + 1 / (record.independent + 2))
     # With no record at all, the series' own standard deviation has to do.
     return xp.where(count[..., None] > 0, reach[..., None] * width[:, None], np.array([[-1.0], [1.0]]))
+
+
+def usual_errors(errors: Errors, known: Bool[AnyArray, "series steps origins"]) -> Float64[AnyArray, "series steps"]:
+    """The mean absolute error at each step: a power of the step, times what nearby steps have beyond that power."""
+    xp = namespace(errors)
+    steps = np.arange(1, errors.shape[1] + 1)
+    sums = xp.where(known, xp.abs(errors), 0).sum(axis=-1)
+    counts = known.sum(axis=-1)
+    # A line on log axes, to which each doubling of the step counts alike.
+    shares = counts / steps
+    shares = shares / (shares.sum(axis=1, keepdims=True) + _TINY)
+    centred = np.log(steps) - (shares * np.log(steps)).sum(axis=1, keepdims=True)
+    logs = xp.log(sums / xp.maximum(counts, 1) + _TINY)
+    logs = logs - logs[:, :1]
+    power = xp.vecdot(shares * centred, logs) / (xp.vecdot(shares * centred, centred) + _TINY)
+    growth = steps ** xp.clip(power, 0, 1)[:, None]
+    return growth * _near_each_step(sums / growth) / xp.maximum(_near_each_step(counts), 1)
 
 
 def relative_widths(
@@ -113,7 +135,11 @@ def relative_widths(
     return (1 + by_scatter + by_roughness[:, None]) * xp.sqrt(1 + 1 / (freedom + 1))[:, None]
 
 
-def _least_variance_shares(products: Float64[AnyArray, "series steps parts parts"]) -> AnyArray:
+def _recency(origins: int) -> Float64[np.ndarray, " origins"]:
+    return np.exp(-Tuning.forgetting * np.arange(origins) / origins)
+
+
+def least_variance_shares(products: Float64[AnyArray, "series steps parts parts"]) -> AnyArray:
     """Shares that add up to 1. A part whose share is negative is dropped, and the others are solved for again."""
     xp = namespace(products)
     active = xp.ones(products.shape[:-1], bool)
