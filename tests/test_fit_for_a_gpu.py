@@ -16,6 +16,7 @@ from evomine import evolution, kernels
 from evomine.base.blocks import Engine
 from evomine.base.programs import Program
 from evomine.data import simulated
+from evomine.forecast.solve import program
 
 
 def faults(function, *arguments, **named):
@@ -109,3 +110,13 @@ def test_the_summaries_solver(monkeypatch):
     for solver, (block, layout) in calls.items():
         with jax.enable_x64(True):
             assert not faults(partial(solver, layout=layout), block), solver
+
+
+def test_the_forecast_solver(monkeypatch):
+    calls = {}
+    solve = Engine.solve
+    monkeypatch.setattr(Engine, "solve", lambda *given: calls.setdefault(given[1], given[2:4]) and solve(*given))
+    em.CaseBase(simulated.river(days=256), context="rain").forecast(3)
+    block, layout = calls[program.solve]
+    with jax.enable_x64(True):
+        assert not faults(partial(program.solve, layout=layout), block)

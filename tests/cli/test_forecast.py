@@ -1,5 +1,7 @@
 import json
 
+import pandas as pd
+
 from evomine.data import simulated
 
 
@@ -14,3 +16,21 @@ def test_a_forecast_can_be_saved_and_brought_up_to_date(command):
     assert found["forecast"][0].keys() >= {"step", "value", "low", "high"}
     assert len(found["cases"]) == 7
     assert "keeps its own --length" in command("forecast room.npz --horizon 2 --length 9")[2]
+
+
+def test_a_backtest_with_context(command):
+    simulated.river(days=200).to_csv("river.csv", index_label="time")
+    status, text, _ = command("forecast river.csv --context rain --horizon 2 --backtest --origins 4 --json")
+    found = json.loads(text)
+    assert status == 0
+    assert list(found["backtest"][0]) == ["step", "error", "persistence_error", "seasonal_error", "coverage"]
+    assert found["run"]["settings"]["context"] == ["rain"]
+    assert "only with --backtest" in command("forecast river.csv --horizon 2 --origins 4")[2]
+
+
+def test_a_batch_takes_the_options_of_the_command_and_a_grid_of_horizons(command):
+    simulated.river(days=200).to_csv("river.csv", index_label="time")
+    line = "batch forecast river.csv --column flow --context rain --cases 3 --grid horizon=1,2 --workers 1 --out runs"
+    assert command(line)[0] == 0
+    assert pd.read_parquet("runs/results")[["horizon", "step"]].to_numpy().tolist() == [[1, 1], [2, 1], [2, 2]]
+    assert len(pd.read_parquet("runs/cases")) == 2 * 3

@@ -1,8 +1,9 @@
-"""Slow, obvious twins of a forecast's retrieval: one episode at a time, with the reference DTW."""
+"""Slow, obvious twins of a forecast's retrieval and reuse: one episode at a time, with the reference DTW."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
+from scipy.stats import trim_mean
 
 from reference.dtw import dtw
 
@@ -50,3 +51,41 @@ def nearest_ends(series, length, horizon, count):
     costs = {end: warped_cost(series[end - length : end], series[-length:]) / unit for end in ends}
     chosen = cheapest_apart(costs, length, count)
     return chosen, np.array([costs[end] for end in chosen])
+
+
+def past_cases(series, known, *, length, horizon, cell, count):
+    """The ends and costs of the cases of a forecast from the first `known` samples: by footprint and age."""
+    unit = typical_swing(series, length) ** 2
+    present = series[known - length : known]
+    costs = {
+        end: footprint_cost(series[end - length : end], present) / unit + ((known - end) / len(series)) ** 2
+        for end in range(length, known - horizon + 1)
+    }
+    best_of_cells = [min(ends, key=costs.get) for _, ends in groupby(costs, lambda end: (end - 1) // cell)]
+    chosen = cheapest_apart({end: costs[end] for end in best_of_cells}, length, count)
+    return chosen, [costs[end] for end in chosen]
+
+
+def parts(past, ends, *, length, season, horizon):
+    """The simple forecasts that are blended. The number of cases is a multiple of 4, so that trimming cuts none."""
+
+    def level(end):
+        return past[end - length : end].mean()
+
+    def slope(end):
+        return (level(end) - level(end - length)) / length
+
+    def middle(of_case):
+        return trim_mean([of_case(end) for end in ends], 0.25)
+
+    now = len(past)
+    from_last = past[-1] + middle(lambda end: past[end : end + horizon] - past[end - 1])
+    return [
+        from_last,
+        from_last + (slope(now) - middle(slope)) * np.arange(1, horizon + 1),
+        level(now) + middle(lambda end: past[end : end + horizon] - level(end)),
+        middle(lambda end: past[end : end + horizon]),
+        np.full(horizon, past[-1]),
+        np.full(horizon, past[-(length // 4) :].mean()),
+        np.resize(past[-season:], horizon),
+    ]

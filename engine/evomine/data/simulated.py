@@ -47,3 +47,12 @@ def bike_hires(seed: int = 0, rows: int = 1000) -> pd.DataFrame:
     hires = ((100 + 12 * temperature) * np.where(rainy, 0.4, 1) * rng.normal(1, 0.1, rows)).round()
     weather, wind = np.where(rainy, "rain", "dry"), rng.gamma(4, 4, rows).round()
     return pd.DataFrame({"temperature": temperature, "weather": weather, "wind": wind, "hires": hires})
+
+
+def river(seed: int = 0, days: int = 1500) -> pd.DataFrame:
+    """Daily flow and rain. Rain reaches the river after two days, and drains over the next week."""
+    rng = np.random.default_rng(seed)
+    rain = rng.exponential(8, days) * (rng.random(days) < 0.15)
+    response = np.append([0, 0], 0.75 ** np.arange(30))
+    flow = 5 + np.convolve(rain, response)[:days] + rng.normal(0, 0.1, days)
+    return pd.DataFrame({"flow": flow, "rain": rain}, pd.date_range("2020-01-01", periods=days))

@@ -106,14 +106,16 @@ def backtest_columns(trials: Trials) -> tuple[Members, Columns]:
 def backtest_sentences(names: np.ndarray, trials: Trials, coverage: float) -> list[str]:
     *errors, inside = trials.means(over_steps=True)[..., 0]
     start = (
-        f"{{0}}: {counted(trials.actual.shape[1], 'step')} ahead from {{1:,}} origin(s), "
-        "the mean error is {2:,.12g}, against {3:,.12g} for the last value"
+        f"{{0}}: {counted(trials.actual.shape[1], 'step')} ahead from {{1:,}} {{2}}, "
+        "the mean error is {3:,.12g}, against {4:,.12g} for the last value"
     )
-    end = f". The {coverage:.0%} range held {{5:.0%}} of the outcomes."
-    templates = np.array([start + end, start + " and {4:,.12g} for last season's" + end], object)
+    end = f". The {coverage:.0%} range held {{6:.0%}} of the outcomes."
+    templates = np.array([start + end, start + " and {5:,.12g} for last season's" + end], object)
     chosen = templates[(trials.choices.season_samples > 1).astype(int)]
-    counts = np.bincount(trials.owners).tolist()
-    return list(map(str.format, chosen, names, counts, *rounded(np.stack(errors)).tolist(), inside.tolist()))
+    counts = np.bincount(trials.owners)
+    nouns = np.where(counts == 1, "origin", "origins").tolist()
+    shown = rounded(np.stack(errors)).tolist()
+    return list(map(str.format, chosen, names, counts.tolist(), nouns, *shown, inside.tolist()))
 
 
 def _origins(

@@ -13,13 +13,17 @@ from evomine.display.escaping import plot_text
 from evomine.display.plots import COLOURS, GREY, stacked_axes
 
 _EPISODES_SHOWN = 3
+_MOST_HORIZONS_SHOWN = 20  # before the present episode, so that the forecast stays large enough to see
 _LOG_RATIO = 30  # of the highest to the lowest value in sight, above which a log axis shows more than a plain one
 _MOST_MARKERS = 30
+_LONGEST_TITLE = 40  # characters that fit beside the legend; a longer title goes above it
 
 
 def plot_forecast(recent: LongSeries, table: pd.DataFrame, futures: np.ndarray, settings: Mapping[str, Any]) -> Figure:
     figure, (panel,) = stacked_axes(1, row_height=3.2)
-    first = max(len(recent.values) - _EPISODES_SHOWN * max(settings["length"], len(table)), recent.run_edges[-2])
+    length = settings["length"]
+    shown = min(_EPISODES_SHOWN * max(length, len(table)), length + _MOST_HORIZONS_SHOWN * len(table))
+    first = max(len(recent.values) - shown, recent.run_edges[-2])
     now = recent.values[-1]
     later = table["time"] if "time" in table else recent.times[-1] + table["step"]
     ahead = recent.times[-1:].append(pd.Index(later))
@@ -55,6 +59,7 @@ def plot_backtest(name: str, table: pd.DataFrame, settings: Mapping[str, Any]) -
     errors.plot(table["step"], table["persistence_error"], color=COLOURS[1], marker=marker, label="the last value")
     if settings["season"] is not None:
         errors.plot(table["step"], table["seasonal_error"], color=COLOURS[2], marker=marker, label="last season's")
+    errors.margins(y=0.15)
     errors.set(ylabel="mean absolute error", ylim=(0, None))
     errors.yaxis.set_major_formatter(ticker.FuncFormatter(_plain_number))
     _title_and_legend(errors, name)
@@ -72,5 +77,5 @@ def _plain_number(value: float, _: Any) -> str:
 
 
 def _title_and_legend(panel: Any, name: str) -> None:
-    panel.set_title(plot_text(name), loc="left")
+    panel.set_title(plot_text(name), loc="left", pad=20 if len(name) > _LONGEST_TITLE else None)
     panel.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0, fontsize="small")

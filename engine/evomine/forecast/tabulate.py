@@ -54,7 +54,7 @@ def forecast_sentences(
         f"{{}}: from {{:,.7g}} now to about {{:,.12g}} in {counted(values.shape[2], 'step')} "
         f"({coverage:.0%} range: {{:,.12g}} to {{:,.12g}})."
     )
-    shown = rounded(np.stack([value, low, high]), high - low)
+    shown = rounded(np.stack([value, low, high]), np.maximum(high - low, np.abs(value - now)))
     return list(map(template.format, names, now.tolist(), *shown.tolist()))
 
 

@@ -82,7 +82,10 @@ def _choose(series: ManySeries, sampling: Sampling, matching: Matching, engine: 
     # A season that the user gives may hold a shorter cycle, which is the better episode.
     _, shown, _, is_shown = _seasons(series, sampling, "auto", steady.astype(float))
     cycles = np.hstack([np.where(is_sharp, periods, np.inf), np.where(is_shown, shown, np.inf)])
-    length = _lengths(cycles.min(axis=1), loose[:, 0], sampling.longest_run)
+    # Repeats that are months apart in a series of days belong to its year, which is a season and no episode.
+    year = shown[:, YEAR]
+    is_of_the_year = (year > Tuning.longest_sharp_year) & (loose[:, 0] * Tuning.highest_harmonic > year)
+    length = _lengths(cycles.min(axis=1), np.where(is_of_the_year, 0, loose[:, 0]), sampling.longest_run)
     if matching.length is not None:
         length = np.full(len(series), min(matching.length, 2**31 - 1))
     is_logged = ~np.isnan(series.log_offsets)
