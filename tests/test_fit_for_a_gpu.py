@@ -16,7 +16,7 @@ from evomine import evolution, kernels
 from evomine.base.blocks import Engine
 from evomine.base.programs import Program
 from evomine.data import simulated
-from evomine.forecast.solve import program
+from evomine.forecast.solve.program import solve as solve_forecasts
 
 
 def faults(function, *arguments, **named):
@@ -117,6 +117,6 @@ def test_the_forecast_solver(monkeypatch):
     solve = Engine.solve
     monkeypatch.setattr(Engine, "solve", lambda *given: calls.setdefault(given[1], given[2:4]) and solve(*given))
     em.CaseBase(simulated.river(days=256), context="rain").forecast(3)
-    block, layout = calls[program.solve]
+    block, layout = calls[solve_forecasts]
     with jax.enable_x64(True):
-        assert not faults(partial(program.solve, layout=layout), block)
+        assert not faults(partial(solve_forecasts, layout=layout), block)
