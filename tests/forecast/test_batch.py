@@ -51,6 +51,12 @@ def test_each_id_has_its_own_context_and_one_that_lacks_a_column_fails_alone(tmp
         assert_same_rows(batch.table[batch.table["id"] == name], expected)
 
 
+def test_a_long_history_has_more_cases_than_a_short_one_in_its_block(tmp_path, rng):
+    series = [rng.normal(size=size) for size in (1999, 2000)]
+    batch = em.run_batch("forecast", series, out=tmp_path, horizon=1, length=4, workers=1)
+    assert batch["cases"].groupby("file").size().tolist() == [16, 40]
+
+
 def test_each_column_of_a_job_is_forecast(tmp_path):
     batch = em.run_batch("forecast", {"river": simulated.river(days=100)}, out=tmp_path, horizon=2, workers=1)
     assert batch.table["series"].tolist() == ["flow", "flow", "rain", "rain"]

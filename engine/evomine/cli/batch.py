@@ -34,7 +34,8 @@ def _run(
 ) -> None:
     cache_compilations()
     settings |= {"grid": _grid(grid or []), "scheduler": scheduler, "workers": workers, "width": width}
-    show(batch := em.run_batch(method, files, out=out, progress=True, **settings), as_json)
+    batch = em.run_batch(method, files, out=out, progress=True, **settings)
+    show(batch, as_json)
     raise typer.Exit(1 if batch.failed else 0)
 
 
@@ -49,8 +50,10 @@ def _grid(entries: list[str]) -> dict[str, list[Any]]:
 
 
 def _values(text: str) -> list[Any]:
-    if span := re.fullmatch(r"(\d{1,18})\.\.(\d{1,18})", text):
-        if not 0 < len(numbers := range(int(span[1]), int(span[2]) + 1)) <= _MOST_VALUES:
+    span = re.fullmatch(r"(\d{1,18})\.\.(\d{1,18})", text)
+    if span:
+        numbers = range(int(span[1]), int(span[2]) + 1)
+        if not 0 < len(numbers) <= _MOST_VALUES:
             raise em.InputError(f"a range in --grid holds from 1 to {_MOST_VALUES:,} values; got {text}")
         return list(numbers)
     if text.lower() in ("true", "false"):

@@ -161,7 +161,8 @@ class CaseBase:
         Args:
             horizon: How many samples.
             query: As for `retrieve`.
-            k: How many cases to reuse. By default up to 16, without those that are far worse than the nearest four.
+            k: How many cases to reuse. By default up to 16, or 40 of a long history, less those far worse than
+                the nearest four.
             coverage: The share of outcomes that the range should hold.
             exhaustive: As for `retrieve`.
         """

@@ -65,7 +65,8 @@ def forecast_block(
         widened = value + widening * (solution.forecasts - value)
         values = scale.in_user_units(widened.reshape(len(members), -1)).reshape(widened.shape)
         choices = Choices(*(column[members] for column in studied.choices))._replace(length=block.length[:, 0])
-        parts.append((members, Forecasts(values, solution.weights, solution.retrieved, choices)))
+        retrieved = _padded(solution.retrieved, request.k or Tuning.long_history_cases)
+        parts.append((members, Forecasts(values, solution.weights, retrieved, choices)))
     return _joined(parts)
 
 
@@ -77,6 +78,13 @@ def retrieve_one(studied: Studied, request: Request, engine: Engine, query: Quer
     """The cases of a lone history, and the length of their episodes."""
     (prepared,) = prepare(studied, _within(request, studied.histories), query, fixed_shape=engine.compiled)
     return engine.solve(retrieve, prepared.block, prepared.layout, 1), prepared.block.length.item()
+
+
+def _padded(retrieved: Retrieved, cases: int) -> Retrieved:
+    """So that blocks with different numbers of cases can be joined."""
+    widths = ((0, 0), (0, cases - retrieved.ends.shape[1]))
+    costs = np.pad(retrieved.costs, widths, constant_values=np.inf)
+    return retrieved._replace(ends=np.pad(retrieved.ends, widths), costs=costs)
 
 
 def _within(request: Request, histories: Histories) -> Request:

@@ -13,8 +13,11 @@ CALENDAR_SECONDS = {"day": DAY, "week": 7 * DAY, "year": 365.2425 * DAY}
 class Tuning:
     """The tuned constants.
 
-    Each was set by backtests on the design series of `scripts/forecast_backtest.py`. Of those that were varied, halving
-    or doubling one moved the mean error by under 1%. A cost of 1 is a mismatch as large as a typical episode's swings.
+    Each was set by backtests on the design series of `scripts/forecast_backtest.py`. Halving or doubling a count,
+    a tolerance, a cost or a share moved the mean error by under 1%, for each of the twenty that were varied. `wild`,
+    `context_cost` and those of revision are judgements.
+
+    A cost of 1 is a mismatch as large as a typical episode's swings.
     """
 
     # Episodes and seasons
@@ -35,13 +38,15 @@ class Tuning:
     age_cost = 1.0  # of a case as old as the whole history. It lets a forecast follow a season that drifts.
     context_cost = 4.0  # of context that is one standard deviation away
     cases = 16  # that a forecast reuses, at most
+    long_history = 500  # episodes, end to end
+    long_history_cases = 40  # which lowered a river's error by 2%, and raised that of shorter series
     few_cases = 4
     worse = 2.0  # how much more than the last of those few a case may cost
     worst = 12.0  # and than the nearest. A month off the year costs 28.
     trimmed = 0.25  # the share of the cases, at each end, that their mean leaves out
 
     # Calibration
-    origins = 64  # past forecasts. 40 raised the error by 0.5%, and the time is in proportion.
+    origins = 64  # past forecasts. Half as many raised the error by 0.1%.
     untested_share = 1 / 3  # of the history, in which no past forecast begins, since cases are too few there
     forgetting = 1.5  # nats, by which the earliest past forecast counts less than the latest
     nearby_steps = 1.5  # A step shares its past errors with those within this ratio of it.
@@ -105,7 +110,4 @@ class Layout(NamedTuple):
     request: Request
     level: bool
     cell: int  # neighbouring episodes that compete for one place in a shortlist; a power of two
-
-    @property
-    def cases(self) -> int:
-        return self.request.k or Tuning.cases
+    cases: int  # that are retrieved for each origin

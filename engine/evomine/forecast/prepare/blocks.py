@@ -75,13 +75,15 @@ def prepare(studied: Studied, request: Request, query: Query | None, *, fixed_sh
         ),
     )
     cells = 1 << np.log2(length // 2).astype(int)
-    for members in groups_of(cells):
+    is_long = histories.series.sizes >= Tuning.long_history * length
+    for members in groups_of(cells, is_long):
+        cases = request.k or (Tuning.long_history_cases if is_long[members[0]] else Tuning.cases)
         cell = int(cells[members[0]])
         needed = int(histories.series.sizes[members].max()) + (0 if query is None else query.values.shape[1])
         width = bucket(needed, smallest=SHORTEST_COMPILED) if fixed_shape else -(-needed // cell) * cell
         block, scale = _block(studied, members, width, query)
         block = block._replace(length=length[members, None])
-        yield Prepared(members, block, Layout(request, matching.level, cell), scale)
+        yield Prepared(members, block, Layout(request, matching.level, cell, cases), scale)
 
 
 def wall_seconds(wall: np.ndarray) -> Float64[np.ndarray, "..."]:
