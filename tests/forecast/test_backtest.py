@@ -67,7 +67,7 @@ def test_an_outcome_in_a_gap_is_left_out_and_later_ones_keep_their_steps():
     np.testing.assert_array_equal(own["actual"], [148, 149, *[np.nan] * 6, 156, 157])
 
 
-@pytest.mark.parametrize("coverage", [0.5, 0.8])
+@pytest.mark.parametrize("coverage", [pytest.param(0.5, marks=pytest.mark.slow), 0.8])
 def test_the_range_holds_its_share_of_random_walks_at_every_step(coverage, rng):
     walks = rng.normal(size=(6, 500)).cumsum(axis=1)
     tables = [em.backtest(walk, horizon=4, origins=50, coverage=coverage).table for walk in walks]

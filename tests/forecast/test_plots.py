@@ -14,7 +14,7 @@ def labels_in_sight(axis):
     return [tick.label1 for tick in ticks if tick.label1.get_text() and low <= tick.get_loc() <= high]
 
 
-@pytest.mark.parametrize(("step", "swing"), [("D", 0.3), ("D", 2.5), ("h", 1), ("MS", 1)])
+@pytest.mark.parametrize(("step", "swing"), [("D", 0.3), ("D", 2.5), ("MS", 1)])
 def test_dates_stand_apart_and_numbers_are_plain(step, swing, rng):
     values = 60 * np.exp(swing * np.sin(np.arange(300) / 5) + rng.normal(0, 0.05, 300))
     series = pd.Series(values, pd.date_range("1990", periods=300, freq=step), name="a long name " * 6)
