@@ -8,11 +8,11 @@ from evomine.base.archive import read_archive
 from evomine.base.errors import InputError
 
 # Each class has FORMAT, the version that it writes, and `from_archive`, which reads that and every earlier one.
-_KINDS = ("CaseBase", "Rules", "WPAAClassifier")
+_KINDS = ("CaseBase", "Patterns", "Rules", "WPAAClassifier")
 
 
 def load(path: str | PathLike[str], kind: str | None = None) -> Any:
-    """A saved classifier, rule set or case base. With `kind`, a class's name, any other is refused."""
+    """A saved classifier, rule set, case base or set of patterns. With `kind`, a class's name, any other is refused."""
     archive = read_archive(path)
     if kind is not None and archive.kind != kind:
         raise InputError(f"{path} holds a saved {archive.kind}, not a {kind}")

@@ -6,7 +6,9 @@ import pytest
 
 import evomine as em
 from evomine.data import simulated
-from evomine.patterns import catalogue, seeking
+from evomine.patterns import mining
+from evomine.patterns.grouping import forest
+from evomine.patterns.search import views
 from reference.planted import pattern_f1, planted_series
 
 SERIES = simulated.recurring_shapes(seed=3, count=30)
@@ -62,9 +64,10 @@ def test_slow_drift_loses_no_occurrences(planted):
 
 
 def test_a_long_series_is_explored_in_part_and_searched_in_full(monkeypatch):
-    monkeypatch.setattr(seeking, "_MOST_SLOTS", 640)
-    monkeypatch.setattr(catalogue, "_MOST_LINKED", 30)
-    result = em.find_patterns(simulated.recurring_shapes(count=120))
+    monkeypatch.setattr(views, "_EXPLORED", 1024)
+    monkeypatch.setattr(views, "_TILE", 2048)
+    monkeypatch.setattr(forest, "MOST_LEAVES", 30)
+    result = em.find_patterns(simulated.recurring_shapes(count=120), **LENGTHS)
     assert len(result.table) == 2
     assert result.table["count"].sum() > 105
 
@@ -155,8 +158,8 @@ def test_discords_need_patterns_that_cover_most_of_the_series():
 
 
 def test_another_threshold_compares_no_episodes(found, monkeypatch):
-    monkeypatch.setattr(catalogue.Catalogue, "_compare", None)
-    monkeypatch.setattr(seeking.Seeker, "propose", None)
+    monkeypatch.setattr(forest, "all_pairs", None)
+    monkeypatch.setattr(mining, "find_episodes", None)
     counts = found.thresholds.set_index("threshold")
     for threshold in (0.5, 0.975, 1):
         assert len(found.with_threshold(threshold).table) == counts["patterns"][threshold]
@@ -166,13 +169,13 @@ def test_another_threshold_compares_no_episodes(found, monkeypatch):
     assert found.with_threshold(found.threshold).occurrences.equals(found.occurrences)
 
 
-def test_the_three_figures_show_the_result(found):
-    overview, thresholds, votes = found.figures().values()
+def test_the_figures_show_the_result(found):
+    overview, thresholds = found.figures().values()
     assert [panel.get_title() for panel in overview.axes[1:]] == [
         f"pattern {row.pattern} (×{row.count})" for row in found.table.itertuples()
     ]
     assert thresholds.axes[0].lines[0].get_ydata().tolist() == found.thresholds["clusters"].tolist()
-    assert len(votes.axes[1].lines) == len(found.history)
+    assert len(found.plot_votes().axes[1].lines) == len(found.history)
 
 
 TIMED = pd.DataFrame({"time": pd.date_range("2024", periods=len(SERIES), freq="h"), "a": SERIES, "b": -SERIES})

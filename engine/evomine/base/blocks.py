@@ -6,10 +6,11 @@ quicker than XLA's code.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import cycle
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -111,6 +112,28 @@ class Engine(NamedTuple):
                 solved = compiled(solver)(padded, settings)
         return jax.tree.map(lambda array: array[:jobs], jax.device_get(solved))
 
+    def solve_in_parts(self, solver: Callable[[Any, Any], T], arrays: Any, settings: Any, cost: int) -> T:
+        """`solve` for any number of rows, each of which takes `cost` samples' worth of memory.
+
+        `arrays` are nested tuples, in which every array has all the rows.
+        """
+        first = arrays
+        while isinstance(first, tuple):
+            first = first[0]
+        rows = np.arange(len(first))
+        height = max(self.samples // bucket(cost, smallest=1), 1)
+        if self.compiled:
+            height = min(height, 4 ** int(np.ceil(np.log2(len(rows)) / 2)))
+            parts = np.split(rows, range(height, len(rows), height))
+        else:
+            shared = min(self.cores, len(rows) * cost // _LEAST_TO_SHARE, len(rows))
+            parts = np.array_split(rows, max(-(-len(rows) // height), shared))
+
+        def solved(part: Members, height: int) -> T:
+            return self.solve(solver, rows_of(arrays, slice(part[0], part[-1] + 1)), settings, height)
+
+        return joined(list(self.map(solved, ((part, height) for part in parts))))
+
     @property
     def _shortest(self) -> int:
         return SHORTEST_COMPILED if self.compiled else _SHORTEST
@@ -157,6 +180,16 @@ def map_arrays(function: Callable[..., Any], *trees: Any) -> Any:
     return type(trees[0])(*parts) if hasattr(trees[0], "_fields") else tuple(parts)
 
 
+def rows_of(tree: T, rows: Any) -> T:
+    """Each array of nested tuples, indexed by `rows`."""
+    return map_arrays(itemgetter(rows), tree)
+
+
+def joined(trees: Sequence[T]) -> T:
+    """Nested tuples of arrays, with the rows of each in turn."""
+    return trees[0] if len(trees) == 1 else map_arrays(lambda *parts: np.concatenate(parts), *trees)
+
+
 def groups_of(*keys: np.ndarray) -> list[Members]:
     """The places of the jobs that agree in every key. Each group is in order."""
     order = np.lexsort(keys[::-1])
@@ -167,6 +200,11 @@ def groups_of(*keys: np.ndarray) -> list[Members]:
 def ranges(starts: Int[np.ndarray, " ranges"], sizes: Int[np.ndarray, " ranges"]) -> Int[np.ndarray, " items"]:
     """The whole numbers of each range, end to end."""
     return np.arange(sizes.sum()) + (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+
+
+def ranks_within(groups: Int[np.ndarray, " items"]) -> Int[np.ndarray, " items"]:
+    """How many items of its group come before each. The groups rise."""
+    return np.arange(len(groups)) - groups.searchsorted(groups)
 
 
 def _with_rows(array: np.ndarray, jobs: int, height: int) -> np.ndarray:

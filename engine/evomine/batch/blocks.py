@@ -88,7 +88,9 @@ class Blocks:
     @property
     def _samples(self) -> int:
         method = METHODS[self.plan.method]
-        return self.engine.samples if method.in_blocks else method.block_samples
+        if method.in_blocks and (self.engine.compiled or not method.block_samples):
+            return self.engine.samples
+        return max(method.block_samples, 1)
 
     def _height(self, most: int | None) -> int:
         """The most jobs in a task."""

@@ -36,7 +36,7 @@ class Method(NamedTuple):
     more_tables: tuple[str, ...] = ()
     long_series: bool = False  # whether the ids of a lone table are found, and the rows of an array are jobs
     takes_ids: bool = False
-    block_samples: int = 1  # how many its jobs may add up to in a block, which a kill would have repeated
+    block_samples: int = 0  # how many a block's jobs may add up to on a CPU, which a kill would have repeated
     more_settings: tuple[str, ...] = ()  # that only a batch has
 
     @property
@@ -82,12 +82,7 @@ METHODS = {
     "summarize": Method("summaries", lambda: [em.summarize], ("segments",), long_series=True, takes_ids=True),
     "classify": Method(_classify, lambda: [em.WPAAClassifier, em.read_collection]),
     "patterns": Method(
-        lambda data, **settings: em.find_patterns(data, **settings),
-        lambda: [em.find_patterns],
-        ("occurrences",),
-        long_series=True,
-        takes_ids=True,
-        block_samples=2**13,
+        "patterns", lambda: [em.find_patterns], ("occurrences",), long_series=True, takes_ids=True, block_samples=2**17
     ),
     "forecast": Method(
         "forecasts", lambda: [em.backtest], ("cases",), long_series=True, takes_ids=True, more_settings=("backtest",)

@@ -1,65 +1,79 @@
-"""The stretches of a series that are least like any of its patterns."""
-
-from itertools import pairwise
+"""The stretches of a recording that are least like any of its patterns."""
 
 import numpy as np
-from jaxtyping import Float64
+from jaxtyping import Float64, Int
 
-from evomine.patterns.catalogue import Catalogue, Pattern
-from evomine.patterns.grid import Spans
+from evomine.base.blocks import Engine, ranges, rows_of
+from evomine.patterns.episodes import Spans
+from evomine.patterns.grouping.catalogue import Catalogue
+from evomine.patterns.grouping.mismatch import similarity_of
+from evomine.patterns.matching import best_fits
+from evomine.patterns.prepare.shapes import Signal
 
-_MOST, _MOST_PATTERNS, _MOST_PIECES = 10, 12, 4000
+Pieces = Int[np.ndarray, "pieces 2"]  # the first and the past-the-last cell
+
+_MOST = 10
+_MOST_PATTERNS = 12
+_MOST_PIECES = 4000
+_MOSTLY_COVERED = 0.5
 _SHORTEST = 0.6  # of the leading pattern's length; less is a pause between two occurrences
-_SHIFTS, _STRETCHES = np.linspace(-0.4, 0.4, 9), (0.85, 1, 1.18)
+_SHORTEST_AT_EDGE = 1.2  # A cycle cut short by a gap or an end is no discord.
+_REACH = 0.5  # of a pattern's length: how far from a piece's middle it is tried
+_STRETCHES = np.array([0.85, 1, 1.18])
+_ODD = 0.05  # the quantile of the occurrences' similarities below which a piece is odd
 
 
-def discords(catalogue: Catalogue, patterns: list[Pattern]) -> tuple[Spans, Float64[np.ndarray, " spans"]]:
-    """The least similar first. What lies between the occurrences competes with the occurrences themselves."""
-    spans = np.concatenate([pattern.spans for pattern in patterns])
-    pieces = _between(spans, catalogue.grid.run_edges, len(patterns[0].shape.grid))
+def find_discords(
+    signal: Signal, catalogue: Catalogue, normalize: str, engine: Engine
+) -> tuple[Spans, Float64[np.ndarray, " spans"]]:
+    """With their similarities, the least first. What lies between the occurrences competes with the occurrences.
+
+    There are none unless the patterns of the leading one's layer cover most of the recording.
+    """
+    kinds, occurrences = catalogue
+    is_leading = kinds.is_listed & (kinds.layer == kinds.layer[:1])
+    own = rows_of(occurrences, is_leading[occurrences.pattern])
+    spans = np.column_stack(own.spans[1:])
+    known = signal.cells.known[0]
+    if np.diff(spans).sum() <= _MOSTLY_COVERED * known.sum():
+        return rows_of(own.spans, slice(0)), np.zeros(0)
+
+    pieces = _between(spans, known, kinds.shapes.length[0])
     similarity = np.zeros(len(pieces))
-    for pattern in patterns[:_MOST_PATTERNS] if len(pieces) else ():
-        similarity = np.maximum(similarity, _best_fit(catalogue, pattern, pieces))
-        if len(pieces) > _MOST_PIECES:  # the next pattern could only explain more, so the explained can go
-            kept = np.sort(np.argsort(similarity, kind="stable")[:_MOST_PIECES])
-            pieces, similarity = pieces[kept], similarity[kept]
-    usual = np.concatenate([pattern.similarities for pattern in patterns])
-    pieces, similarity = _joined(pieces, similarity, float(np.quantile(usual, 0.05)), catalogue.grid.run_edges)
+    for pattern in np.flatnonzero(is_leading)[:_MOST_PATTERNS]:
+        shape = rows_of(kinds.shapes, [pattern])
+        length = shape.length[0]
+        fits = best_fits(signal, shape, length * _STRETCHES, pieces.mean(axis=1), _REACH * length, normalize, engine)
+        similarity = np.maximum(similarity, similarity_of(fits.mismatches.shape))
+        # The next pattern could only explain more, so the best explained can go.
+        kept = np.sort(similarity.argsort(kind="stable")[:_MOST_PIECES])
+        pieces = pieces[kept]
+        similarity = similarity[kept]
+    usual = similarity_of(own.mismatch.astype(float))
+    pieces, similarity = _joined(pieces, similarity, float(np.quantile(usual, _ODD)))
     similarity = np.concatenate([similarity, usual])
-    worst = np.argsort(similarity, kind="stable")[: min(_MOST, max(1, len(similarity) // 4))]
-    return np.concatenate([pieces, spans])[worst], similarity[worst]
+    worst = similarity.argsort(kind="stable")[: np.clip(len(similarity) // 4, 1, _MOST)]
+    return Spans(np.zeros_like(worst), *np.concatenate([pieces, spans])[worst].T), similarity[worst]
 
 
-def _between(spans: Spans, run_edges: np.ndarray, length: int) -> Spans:
-    """The uncovered stretches, in pieces of about `length`. A cycle cut short by a gap or an end is no discord."""
-    firsts, stops = np.sort(np.append(spans[:, 1], run_edges[:-1])), np.sort(np.append(spans[:, 0], run_edges[1:]))
-    at_edge = np.isin(firsts, run_edges) | np.isin(stops, run_edges)
-    wide = stops - firsts >= length * np.where(at_edge, 1.2, _SHORTEST)
-    pieces = [
-        piece
-        for first, stop in zip(firsts[wide], stops[wide], strict=True)
-        for piece in pairwise(np.linspace(first, stop, max(1, round((stop - first) / length)) + 1).round())
-    ]
-    return np.array(pieces, int).reshape(-1, 2)
+def _between(spans: Pieces, known: np.ndarray, length: float) -> Pieces:
+    """The known stretches that no span covers, in pieces of about `length`."""
+    is_free = np.pad(known, 1)
+    is_free[1 + ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = False
+    first, stop = np.flatnonzero(np.diff(is_free)).reshape(-1, 2).T
+    is_inner = np.pad(known, 1)[first] & np.pad(known, 1)[stop + 1]
+    is_wide = stop - first >= length * np.where(is_inner, _SHORTEST, _SHORTEST_AT_EDGE)
+    counts = is_wide * np.maximum(((stop - first) / length).round(), 1).astype(int)
+    stretch = np.arange(len(counts)).repeat(counts)
+    shares = (ranges(np.zeros_like(counts), counts)[:, None] + np.arange(2)) / counts[stretch, None]
+    return (first[stretch, None] + shares * (stop - first)[stretch, None]).round().astype(int)
 
 
-def _joined(pieces: Spans, similarity: np.ndarray, odd: float, run_edges: np.ndarray) -> tuple[Spans, np.ndarray]:
+def _joined(pieces: Pieces, similarity: np.ndarray, odd: float) -> tuple[Pieces, np.ndarray]:
     """Odd pieces that touch are one discord, as odd as the oddest of them."""
     if not len(pieces):
         return pieces, similarity
     continues = (pieces[1:, 0] == pieces[:-1, 1]) & (np.maximum(similarity[1:], similarity[:-1]) < odd)
-    firsts = np.flatnonzero(np.append(True, ~continues) | np.isin(pieces[:, 0], run_edges))
+    firsts = np.flatnonzero(np.append(True, ~continues))
     spans = np.column_stack([pieces[firsts, 0], np.maximum.reduceat(pieces[:, 1], firsts)])
     return spans, np.minimum.reduceat(similarity, firsts)
-
-
-def _best_fit(catalogue: Catalogue, pattern: Pattern, pieces: Spans) -> Float64[np.ndarray, " pieces"]:
-    """The similarity of the best of the pattern's placings over each piece's middle."""
-    widths = np.maximum(2, np.round(len(pattern.shape.grid) * np.repeat(_STRETCHES, len(_SHIFTS)))).astype(int)
-    shifts = np.tile(_SHIFTS, len(_STRETCHES))
-    first = np.round(pieces.mean(axis=1)[:, None] + ((shifts - 0.5) * widths)[None, :]).astype(int)
-    placings = np.stack([first, first + widths[None, :]], axis=2)
-    inside, similarity = catalogue.grid.holds(placings[..., 0], placings[..., 1]), np.zeros(first.shape)
-    if inside.any():
-        similarity[inside] = catalogue.similarities(pattern, placings[inside])
-    return similarity.max(axis=1)

@@ -3,44 +3,39 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float64, Int
+from jaxtyping import Bool, Float, Int
 
-from evomine.patterns.grid import Grid, Spans
-from evomine.patterns.scale import Lengths
+from evomine.patterns.prepare.shapes import Shapes
 
-VOTE_BINS = 1000
-
-
-class Request(NamedTuple):
-    """The checked settings that a search needs."""
-
-    bands: list[Lengths]
-    normalize: str
-    smoothing: int | None
-    threshold: float | None
-    min_members: int
-    seed: int
-    progress: bool
+# What an episode was found in. Episodes of different layers may overlap, and are never grouped.
+SHORT_CYCLE = 0
+LONG_CYCLE = 1
+REMAINDER = 2  # families
+BEATS = 3
+LAYERS = 4
 
 
-class Iteration(NamedTuple):
-    votes: Float64[np.ndarray, " bins"]  # so far, the most in each of equal parts of the series
-    cuts: Int[np.ndarray, " cuts"]  # cells
-    segments: int
+class Spans(NamedTuple):
+    """Stretches of a block of recordings."""
 
-    @staticmethod
-    def of(votes: np.ndarray, cuts: np.ndarray, segments: int) -> "Iteration":
-        edges = np.linspace(0, len(votes), min(VOTE_BINS, len(votes)), endpoint=False).astype(int)
-        return Iteration(np.maximum.reduceat(votes, edges).astype(float), cuts, segments)
+    row: Int[np.ndarray, " spans"]
+    start: Int[np.ndarray, " spans"]  # cells
+    stop: Int[np.ndarray, " spans"]
 
 
 class Episodes(NamedTuple):
-    """Stretches that may belong to patterns."""
+    """Stretches that may belong to patterns, in order of their recordings."""
 
-    spans: Spans  # no two overlap
-    matched: Spans  # as they matched, before they were trimmed apart
-    family: Int[np.ndarray, " spans"]  # the seed that found each
-    band: Int[np.ndarray, " spans"]
-    levels: dict[int, Grid]  # for each band, the series as it is compared
-    iterations: list[Iteration]
-    comparisons: int
+    spans: Spans  # in one layer, no two overlap
+    shapes: Shapes  # as they matched, before they were trimmed apart
+    layer: Int[np.ndarray, " spans"]
+    family: Int[np.ndarray, " spans"]  # those that were found together have the same number
+    beats_chance: Bool[np.ndarray, " spans"]
+
+
+class Iteration(NamedTuple):
+    """One cutting of a recording."""
+
+    votes: Float[np.ndarray, " bins"]  # so far, the most in each of equal parts of it
+    cuts: Int[np.ndarray, " cuts"]  # cells
+    segments: int

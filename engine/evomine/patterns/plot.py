@@ -4,47 +4,65 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Float64
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from evomine.data.blocks.collection import as_collection, stretched
+from evomine.base.blocks import host_engine, ranges, rows_of
+from evomine.data.blocks.long_series import LongSeries
 from evomine.display.escaping import plot_text
 from evomine.display.plots import COLOURS, GREY, add_panel, new_figure, stacked_axes
-from evomine.distance.paths import paths_from
-from evomine.patterns.catalogue import Catalogue, Pattern
-from evomine.patterns.comparison import AVERAGE_POINTS, AVERAGE_RADIUS
-from evomine.patterns.grid import Spans
-from evomine_kernels.dtw.region import Region
+from evomine.patterns.episodes import REMAINDER, Iteration, Spans
+from evomine.patterns.grouping.representatives import offsets_onto, warped
+from evomine.patterns.prepare.grid import Grid
+from evomine.patterns.prepare.shapes import CORE, POINTS, sizes_of
+from evomine.patterns.tabulate import Tables, in_user_units, samples_of
 
-_MOST_MEMBERS, _MOST_CHANNELS, _MOST_CUTS = 30, 3, 600
+_MOST_MEMBERS = 30
+_MOST_CHANNELS = 3
+_MOST_CUTS = 600  # that are drawn large
 
 
-def plot_patterns(catalogue: Catalogue, patterns: list[Pattern], discords: Spans) -> Figure:
-    shown, channels = patterns[: len(COLOURS)], catalogue.channels[:_MOST_CHANNELS]
+def plot_patterns(tables: Tables, discords: Spans, most_discords: int, normalize: str) -> Figure:
+    """Of one recording. Patterns that overlap the leading one's are bars under the series."""
+    kinds, occurrences = tables.catalogue
+    shown = range(min(len(kinds.row), len(COLOURS)))
+    channels = [tables.grid.series[channel] for channel in tables.grid.members[0, :_MOST_CHANNELS]]
     rows = len(channels) * (2 if shown else 1)
     figure = new_figure(0.6 + rows * (2.6 if len(channels) == 1 else 1.7))
     slots = figure.add_gridspec(rows, max(3, len(shown)))
-    aligned = [_aligned(catalogue, pattern) for pattern in shown]
+    aligned = [_aligned(tables, pattern, normalize) for pattern in shown]
     for row, series in enumerate(channels):
-        whole = _series_panel(add_panel(figure, slots[row, :]), catalogue, row)
-        for index, pattern in enumerate(shown):
-            spans = catalogue.grid.samples_at(pattern.spans, series)
-            # One line for all the occurrences, with the pen lifted between them.
-            samples = np.concatenate([np.append(np.arange(first, stop), stop - 1) for first, stop in spans])
-            values = series.values[samples]
-            values[np.cumsum(np.diff(spans)[:, 0] + 1) - 1] = np.nan
-            whole.plot(series.times[samples], values, color=COLOURS[index], linewidth=0.7)
-            panel = add_panel(figure, slots[len(channels) + row, index])
-            shape = pattern.representative.reshape(len(pattern.representative), -1)[:, row]
-            panel.plot(np.linspace(0, len(shape) - 1, AVERAGE_POINTS), aligned[index][row], color=GREY, linewidth=0.4)
-            panel.plot(shape, color=COLOURS[index], linewidth=1.8)
+        whole = _series_panel(add_panel(figure, slots[row, :]), series)
+        for pattern in shown:
+            first, stop = tables.samples[:, occurrences.pattern == pattern]
+            _mark(whole, series, first, stop, COLOURS[pattern], abs(kinds.layer[pattern] - kinds.layer[0]))
+            panel = add_panel(figure, slots[len(channels) + row, pattern])
+            shape = tables.representatives[pattern].reshape(tables.lengths[pattern], -1)[:, row]
+            places = (np.arange(POINTS) + 0.5) * len(shape) / POINTS - 0.5
+            panel.plot(places, aligned[pattern][..., row].T, color=GREY, linewidth=0.4)
+            panel.plot(shape, color=COLOURS[pattern], linewidth=1.8)
             if not row:
-                panel.set_title(f"pattern {index} (×{len(spans):,})", fontsize="medium")
-        for index, (first, stop) in enumerate(catalogue.grid.samples_at(discords, series)):
+                noun = "pattern" if kinds.is_listed[pattern] else "candidate"
+                panel.set_title(f"{noun} {pattern} (×{len(first):,})", fontsize="medium")
+        for index, (first, stop) in enumerate(samples_of(tables.grid, discords).T[:most_discords]):
             label = None if index or row else "least like any pattern"
             whole.axvspan(series.times[first], series.times[stop - 1], color="black", alpha=0.15, lw=0, label=label)
-        if len(discords) and not row:
+        if len(discords.row) and not row:
             whole.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
+    return figure
+
+
+def plot_representatives(table: pd.DataFrame, channels: list[str]) -> Figure:
+    """Of saved patterns, whose series is not at hand."""
+    figure, panels = stacked_axes(min(len(channels), _MOST_CHANNELS), row_height=2.6)
+    for channel, panel in enumerate(panels):
+        for colour, row in zip(COLOURS, table.itertuples(), strict=False):
+            shape = np.reshape(row.representative, (len(row.representative), -1))[:, channel]
+            panel.plot(shape, color=colour, label=f"pattern {row.pattern}")
+        panel.set_title(plot_text(channels[channel]), loc="left")
+    if len(table):
+        panels[0].legend(frameon=False)
     return figure
 
 
@@ -63,20 +81,21 @@ def plot_thresholds(counts: pd.DataFrame, threshold: float, min_members: int) ->
     return figure
 
 
-def plot_votes(catalogue: Catalogue) -> Figure:
+def plot_votes(grid: Grid, iterations: list[Iteration]) -> Figure:
     """A row for each iteration: its votes as bars, and under them its cuts as dots."""
-    iterations, series = catalogue.episodes.iterations, catalogue.channels[0]
+    series = grid.series[0]
     figure = new_figure(3 + 0.35 * min(12, max(2, len(iterations))))
     slots = figure.add_gridspec(2, height_ratios=[2, 0.35 * min(12, max(2, len(iterations)))])
-    whole, panel = _series_panel(add_panel(figure, slots[0]), catalogue, 0), add_panel(figure, slots[1])
+    whole = _series_panel(add_panel(figure, slots[0]), series)
+    panel = add_panel(figure, slots[1])
     panel.sharex(whole)
 
     def times(cells: np.ndarray) -> pd.Index:
-        return series.times[np.minimum(catalogue.grid.samples_at(cells, series), len(series.times) - 1)]
+        return series.times[np.minimum(grid.samples[0, cells], len(series.times) - 1)]
 
     for row, done in enumerate(iterations):
         bins = np.flatnonzero(done.votes)
-        places = times(((bins + 0.5) / len(done.votes) * len(catalogue.grid)).astype(int))
+        places = times(((bins + 0.5) / len(done.votes) * grid.cells.size[0, 0]).astype(int))
         heights = 0.7 * done.votes[bins] / done.votes.max(initial=1)
         panel.vlines(places, row, row + heights, color=COLOURS[0], linewidth=0.7, label=None if row else "votes")
         style = {"markersize": 3 if len(done.cuts) < _MOST_CUTS else 1, "label": None if row else "cuts"}
@@ -88,8 +107,7 @@ def plot_votes(catalogue: Catalogue) -> Figure:
     return figure
 
 
-def _series_panel(panel: Any, catalogue: Catalogue, channel: int) -> Any:
-    series = catalogue.channels[channel]
+def _series_panel(panel: Any, series: LongSeries) -> Any:
     panel.plot(*series.broken_at(series.run_edges[1:-1], series.values), color=GREY, linewidth=0.5)
     panel.set_title(plot_text(series.name), loc="left")
     if series.log_offset == 0:
@@ -97,14 +115,28 @@ def _series_panel(panel: Any, catalogue: Catalogue, channel: int) -> Any:
     return panel
 
 
-def _aligned(catalogue: Catalogue, pattern: Pattern) -> np.ndarray:
-    """For each channel, some members warped onto the representative and moved to its level, one in each column."""
-    spans = pattern.spans[:: -(-len(pattern.spans) // _MOST_MEMBERS)]
-    average = stretched(pattern.shape.grid.values, AVERAGE_POINTS)
-    members = catalogue.members_in_phase(pattern, spans, average)
-    sums, counts = np.zeros(members.shape), np.zeros((*members.shape[:2], 1))
-    collection = as_collection(members, "members", channels_first=False)
-    for owners, path in paths_from(average, collection, Region(AVERAGE_RADIUS)):  # type: ignore[arg-type]
-        np.add.at(sums, (owners, path[:, 0]), members[owners, path[:, 1]])
-        np.add.at(counts, (owners, path[:, 0]), 1)
-    return catalogue.in_user_units(sums / counts - average.mean(axis=0), pattern.spans).transpose(2, 1, 0)
+def _mark(panel: Any, series: LongSeries, first: np.ndarray, stop: np.ndarray, colour: str, bar: int) -> None:
+    """Colours those stretches of the series or, with a `bar` number, underlines them."""
+    if bar:
+        level = np.full(len(first), 0.025 * bar)
+        ends = (series.times[first], series.times[stop - 1])
+        panel.hlines(level, *ends, color=colour, linewidth=3, transform=panel.get_xaxis_transform())
+        return
+    # One line for all the occurrences, with the pen lifted between them.
+    samples = np.minimum(ranges(first, stop - first + 1), len(series.values) - 1)
+    values = series.values[samples]
+    values[np.cumsum(stop - first + 1) - 1] = np.nan
+    panel.plot(series.times[samples], values, color=colour, linewidth=0.7)
+
+
+def _aligned(tables: Tables, pattern: int, normalize: str) -> Float64[np.ndarray, "members points channels"]:
+    """Some members, warped onto the representative and moved to its level."""
+    kinds, occurrences = tables.catalogue
+    members = np.flatnonzero(occurrences.pattern == pattern)
+    values = occurrences.shapes.values[members[:: len(members) // _MOST_MEMBERS + 1]]
+    target = rows_of(kinds.shapes, np.full(len(values), pattern))
+    if normalize == "z":
+        values = values * (sizes_of(target.values) / sizes_of(values))[:, None, None]
+    if kinds.layer[pattern] >= REMAINDER and len(values):
+        values = warped(values, offsets_onto(values, target.values, host_engine()))
+    return in_user_units(tables.grid, np.zeros(1, int), values[..., CORE].mT + target.level[:, None])

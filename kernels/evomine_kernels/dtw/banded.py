@@ -26,8 +26,8 @@ def banded_dtw(
     # NumPy fuses nothing, so it takes as many pairs at a time as keep a row of the band in the cache.
     tiles = []
     for first in range(0, pairs[0], step):
-        parts = [windows if len(windows) == 1 else windows[first : first + step] for windows in (xs, ys)]
-        tiles.append(_last_cell(*parts, radius))
+        x_tile, y_tile = (windows if len(windows) == 1 else windows[first : first + step] for windows in (xs, ys))
+        tiles.append(_last_cell(x_tile, y_tile, radius))
     return np.concatenate(tiles)
 
 

@@ -1,0 +1,1 @@
+"""The default profile's search: cycles, then families of like stretches that beat chance."""
