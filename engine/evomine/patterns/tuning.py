@@ -23,6 +23,7 @@ class Tuning:
     # Traits.
     drift_reach = 3.0  # in lengths: how much on each side of a stretch shows the slope of the drift
     wildest = 20.0  # standard deviations, beyond which values are clipped, so that a glitch sets no scale
+    largest_jump = 2.5  # times the step that nineteen in twenty are within
     smoothest = 0.05  # of the series' mean roughness. Less than this counts as the same.
 
     # Families.
@@ -38,6 +39,7 @@ class Tuning:
     full_evidence = 2.5  # beyond that price, at which a step counts in full towards a family's length
     member_price = 5.0  # log odds: about what it costs to say where a member is and how long
     saturation = 600.0  # log odds, past which a member's count for ever less, since no noise is truly Gaussian
+    loose_ends = 0.15  # of a member's length, at each end, which a second search may use again
     least_gain = 0.3  # of the best family's. Between the occurrences of a long shape there are always scraps.
 
     # Chance.
@@ -53,6 +55,7 @@ class Tuning:
 
     # Grouping.
     texture_weight = 0.4  # mismatch for each unit of difference in log roughness
+    timing_error = 0.8  # in 128ths of a shape's length: what the shifts and the warping cannot take up
     alike = 0.1  # a mismatch below which there is little reason to split
     identical = 0.07  # and below which, with half the noise's, there is none, even for `count`
     unrelated = 1.3  # the mismatch of stretches that have nothing in common

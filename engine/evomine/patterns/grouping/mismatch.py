@@ -106,7 +106,9 @@ def _compared(shapes: Shapes, normalize: str, shifts: tuple[int, ...]) -> _Compa
     swings = (values - values.mean(axis=-1, keepdims=True)) * _TAPER
     size = xp.sqrt((swings**2).sum(axis=(-2, -1))) + _TINY
     noise = shapes.noise * (_TAPER**2).sum() / xp.maximum(shapes.length * (_BLUR / POINTS), 1)
-    noise = xp.broadcast_to(noise[..., None], size.shape)
+    # A sharp shape is also unlike its own copy, cut a moment later.
+    steepness = ((xp.diff(values, axis=-1) * _TAPER[1:]) ** 2).sum(axis=(-2, -1)) / step**2
+    noise = noise[..., None] + Tuning.timing_error**2 * steepness
     if normalize == "none":
         swings = (values + shapes.level[..., None, :, None]) * _TAPER
     if normalize == "z":

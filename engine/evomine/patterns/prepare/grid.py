@@ -11,7 +11,7 @@ from evomine.base.buckets import bucket
 from evomine.data.blocks.many_series import ManySeries
 from evomine.data.blocks.scaling import Standardised, on_log_scale
 from evomine.patterns.tuning import Tuning
-from evomine_kernels.arrays import AnyArray, namespace, running_max, take
+from evomine_kernels.arrays import AnyArray, in_order, masked_mean, namespace, quantiles, running_max, take
 from evomine_kernels.frames import frame_means, running_sums
 
 _MOST_CELLS = 5_000_000
@@ -47,6 +47,29 @@ class Cells(NamedTuple):
         edges = np.stack([middle - reach, middle + reach], axis=-1)
         means = frame_means(running_sums(self.values), edges)[..., 0]
         return self._replace(values=np.ascontiguousarray(means.mT, np.float32))
+
+    def with_jumps_tamed(self) -> "Cells":
+        """With no step far larger than nearly all others, so that a few shifts of level hide no smaller shape.
+
+        A channel that this would make no quieter is left alone: its large steps belong to its shapes.
+        """
+        steps = np.diff(self.values.astype(np.float64), prepend=self.values[..., :1])
+        moves = (steps != 0) & self.known[:, None]
+        rows = steps.shape[0] * steps.shape[1]
+        ordered = in_order(np.abs(steps), moves).reshape(rows, -1)
+        usual = quantiles(ordered, moves.sum(axis=-1).reshape(rows, 1), [0.95]).reshape(*steps.shape[:2], 1)
+        limit = Tuning.largest_jump * usual
+        tamed = self.values - (steps - np.clip(steps, -limit, limit)).cumsum(axis=-1)
+        known = self.known[:, None]
+        before, after = (masked_mean((own - masked_mean(own, known)) ** 2, known) for own in (self.values, tamed))
+        return self._replace(values=np.where(after < before, tamed, self.values).astype(np.float32))
+
+    def without(self, row: Members, start: np.ndarray, stop: np.ndarray) -> "Cells":
+        """With those stretches unknown."""
+        changes = np.zeros((len(self.size), self.known.shape[1] + 1), int)
+        for edge, change in ((start, 1), (stop, -1)):
+            np.add.at(changes, (row, np.clip(edge, 0, self.known.shape[1]).astype(int)), change)
+        return self._replace(known=self.known & (changes.cumsum(axis=1)[:, :-1] == 0))
 
     def gathered(self, rows: Members, cells: Int[np.ndarray, "chosen width"], size: np.ndarray) -> "Cells":
         """Of some rows, the first `size` of these cells. A cell that does not follow the one before it is unknown."""

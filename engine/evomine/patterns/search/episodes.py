@@ -3,18 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
-from evomine.base.blocks import Engine, Members, joined, rows_of
+from evomine.base.blocks import Engine, joined, rows_of
 from evomine.patterns.episodes import BEATS, LAYERS, LONG_CYCLE, REMAINDER, SHORT_CYCLE, Episodes, Spans
 from evomine.patterns.prepare.grid import Cells
 from evomine.patterns.prepare.shapes import Shapes, Signal, sizes_of
 from evomine.patterns.prepare.traits import usual_roughness
 from evomine.patterns.search.beats import find_beats
 from evomine.patterns.search.cycles import Cycles, is_about
-from evomine.patterns.search.placing import ranked, trimmed, winners
-from evomine.patterns.search.solvers import KEPT
-from evomine.patterns.search.views import Found, View, views_of
+from evomine.patterns.search.members import Sightings, find_members
+from evomine.patterns.search.placing import trimmed
 from evomine.patterns.settings import Settings
 from evomine.patterns.tuning import Tuning
 
@@ -34,9 +33,9 @@ def find_episodes(
     rows = len(seeds)
     turns = joined([_turns(cells, cycles, layer, settings) for layer in (SHORT_CYCLE, LONG_CYCLE)])
     remainder = Signal(cycles.layer(cells, REMAINDER), usual_roughness(cells), settings.normalize)
-    views = views_of(remainder.cells, cycles.spacing, settings, engine)
-    found = _members(views, np.bincount(turns.spans.row, minlength=rows) > 0, seeds, advance)
-    members = _families(remainder, cycles, *found, settings)
+    has_turns = np.bincount(turns.spans.row, minlength=rows) > 0
+    sightings, windows = find_members(remainder.cells, cycles.spacing, ~has_turns, seeds, settings, engine, advance)
+    members = _families(remainder, cycles, sightings, settings)
 
     length = members.shapes.length
     beat = cycles.spacing[members.spans.row]
@@ -54,7 +53,6 @@ def find_episodes(
     is_kept = ((is_replaced == cycles.is_doubtful) | (cycles.period[:, 0] == 0))[members.spans.row]
     is_kept &= ~(is_in_beat & has_beats[members.spans.row])
     episodes = joined([rows_of(turns, ~is_replaced[turns.spans.row]), rows_of(members, is_kept), beats])
-    windows = sum((view.windows for view in views), np.zeros(rows, int))
     return rows_of(episodes, episodes.spans.row.argsort(kind="stable")), windows
 
 
@@ -73,17 +71,11 @@ def _of_one_family(spans: Spans, shapes: Shapes, layer: int) -> Episodes:
     return Episodes(spans, shapes, layers, layers, np.ones(len(layers), bool))
 
 
-def _families(
-    signal: Signal,
-    cycles: Cycles,
-    found: Found,
-    view: Int[np.ndarray, " members"],
-    beats_chance: Bool[np.ndarray, " members"],
-    settings: Settings,
-) -> Episodes:
+def _families(signal: Signal, cycles: Cycles, sightings: Sightings, settings: Settings) -> Episodes:
     """The members that win their places, of families that are no part of a cycle."""
+    found, _, beats_chance = sightings
     kept = np.flatnonzero(~cycles.is_in_step(found.row, found.start + found.length / 2, found.family))
-    kept = kept[_placed(rows_of(found, kept), view[kept], settings.min_members)]
+    kept = kept[rows_of(sightings, kept).placed(settings.min_members)]
     places = rows_of(found[:3], kept)
     spans, whole = trimmed(signal, *places, settings.min_length, settings.max_length)
     kept = kept[whole]
@@ -95,49 +87,3 @@ def _families(
     swing = np.bincount(family, sizes_of(shapes.values) ** 2)[family] / np.bincount(family)[family]
     cycle = (cycles.values**2).sum(axis=(1, 2, 3)) / signal.cells.size[:, 0]
     return rows_of(members, swing >= Tuning.least_cycle_share * cycle[spans.row])
-
-
-def _members(
-    views: list[View],
-    has_turns: Bool[np.ndarray, " rows"],
-    seeds: Int[np.ndarray, " rows"],
-    advance: Callable[[float], None],
-) -> tuple[Found, Int[np.ndarray, " members"], Bool[np.ndarray, " members"]]:
-    """Of the families of every view, with each one's view, and whether its family beats chance."""
-    tested = []
-    has_finding = np.zeros(len(seeds), bool)
-    for number, view in enumerate(views):
-        suspects = view.explore()
-        advance(0.3 / len(views))
-        if suspects is not None:
-            passes = view.beats_chance(suspects, seeds)
-            has_finding[suspects.row[passes]] = True
-            tested.append((number, suspects, passes))
-        advance(0.3 / len(views))
-
-    takes_any = ~has_turns & ~has_finding
-    nothing = np.zeros(0, int)
-    parts = [(Found(nothing, np.zeros(0), np.zeros(0), np.zeros(0), nothing), nothing, nothing > 0)]
-    for number, suspects, passes in tested:
-        sought = np.flatnonzero(passes | takes_any[suspects.row])
-        for found in views[number].seek(rows_of(suspects, sought)):
-            family = found.family + number * KEPT * len(seeds)
-            parts.append((found._replace(family=family), np.full(len(family), number), passes[sought][found.family]))
-        advance(0.4 / len(tested))
-    return joined(parts)
-
-
-def _placed(found: Found, view: Int[np.ndarray, " members"], min_members: int) -> Members:
-    """Those that keep their places. The view that gains most goes first, since only totals compare across views."""
-    gain = found.gain
-    total = np.bincount(found.family, gain)[found.family]
-    own_view = found.row * (view.max(initial=0) + 1) + view
-    view_gain = np.bincount(own_view, gain)[own_view]
-    kept = winners(found.row, found.start, found.length, ranked(-view_gain, -gain))
-    best = np.zeros(found.row.max(initial=0) + 1)
-    np.maximum.at(best, found.row, view_gain)
-    family = found.family[kept]
-    has_held = 2 * np.bincount(family, gain[kept])[family] >= total[kept]
-    has_held &= np.bincount(family)[family] >= min_members
-    has_held &= view_gain[kept] >= Tuning.least_gain * best[found.row[kept]]
-    return kept[has_held | (view_gain[kept] == best[found.row[kept]])]

@@ -56,7 +56,15 @@ class Suspects(NamedTuple):
 class View:
     """Some lengths, from `shortest` cells up."""
 
-    def __init__(self, cells: Cells, spacing: np.ndarray, shortest: int, settings: Settings, engine: Engine) -> None:
+    def __init__(
+        self,
+        cells: Cells,
+        spacing: np.ndarray,
+        is_searched: np.ndarray,
+        shortest: int,
+        settings: Settings,
+        engine: Engine,
+    ) -> None:
         self._engine = engine
         self._stride = max(shortest // (STEPS * _CELLS_A_STEP), 1)
         self._width = shortest / self._stride / STEPS
@@ -66,7 +74,7 @@ class View:
         rungs = np.log(_SLACK * longest / shortest) // np.log(RATIO) + 1
         is_new = longest > 2 * shortest if shortest > settings.shortest else True
         has_room = cells.size[:, 0] >= (settings.min_members - 1) * shortest
-        self._rungs = np.minimum(rungs, _OCTAVES * RUNGS_AN_OCTAVE + 1).astype(int) * (is_new & has_room)
+        self._rungs = np.minimum(rungs, _OCTAVES * RUNGS_AN_OCTAVE + 1).astype(int) * (is_new & has_room & is_searched)
         # Where there are beats, a part of one or a few in a row would only say the same less well.
         lengths = shortest * RATIO ** np.arange(_OCTAVES * RUNGS_AN_OCTAVE + 1)
         is_sought = (spacing >= settings.shortest) & (spacing <= longest)
@@ -175,13 +183,19 @@ class View:
         return least * ratio ** np.ceil(np.log2(np.maximum(sizes / least, 1)) / np.log2(ratio)).astype(int)
 
 
-def views_of(cells: Cells, spacing: Float[np.ndarray, " rows"], settings: Settings, engine: Engine) -> list[View]:
+def views_of(
+    cells: Cells,
+    spacing: Float[np.ndarray, " rows"],
+    is_searched: Bool[np.ndarray, " rows"],
+    settings: Settings,
+    engine: Engine,
+) -> list[View]:
     """From the shortest lengths to the longest. `spacing` is that of any beats, or 0."""
     views: list[View] = []
     shortest = settings.shortest
     longest = settings.longest(cells.size[:, 0]).max()
     while shortest <= cells.size.max() and (not views or 2 * shortest < longest):
-        views.append(View(cells, spacing, shortest, settings, engine))
+        views.append(View(cells, spacing, is_searched, shortest, settings, engine))
         shortest *= 2 ** (_OCTAVES - 1)
     return views
 
