@@ -133,7 +133,7 @@ def cycle_of(values: Values, size: Sizes, period: Column, known: Flags | None = 
     return xp.where(inside & (period > 0)[..., None], cycle - masked_mean(cycle, inside), 0).astype(values.dtype)
 
 
-def loose_period(values: Values, size: Sizes, known: Flags | None = None) -> Column:
+def loose_period(values: Values, size: Sizes, known: Flags | None = None, longest: Column | None = None) -> Column:
     """The usual spacing, in samples, of a series that clearly repeats, even if its phase wanders. Otherwise 0.
 
     Each octave is judged without the slower drift, by the autocorrelation of the values plus that of their activity.
@@ -143,6 +143,7 @@ def loose_period(values: Values, size: Sizes, known: Flags | None = None) -> Col
         values: Evenly sampled. The channel that repeats most clearly decides.
         size: How many samples each series has.
         known: False at missing samples.
+        longest: The greatest spacing that counts.
     """
     xp = namespace(values)
     height, channels, width = values.shape
@@ -163,6 +164,8 @@ def loose_period(values: Values, size: Sizes, known: Flags | None = None) -> Col
         size = size // 2
     lag = xp.asarray(np.concatenate(lags))
     strength = xp.concatenate(strengths, axis=1)
+    if longest is not None:
+        strength = xp.where(lag <= xp.repeat(longest, channels, axis=0), strength, 0)
     best = strength.max(axis=1, keepdims=True)
     best_lag = lag[strength.argmax(axis=1, keepdims=True)]
     counts = (strength >= _FIRST_PEAK * best) | ((strength >= _STRONG) & (_OWN_SCALE * lag <= best_lag))

@@ -115,7 +115,7 @@ def _compared(shapes: Shapes, normalize: str, shifts: tuple[int, ...]) -> _Compa
         swings = swings / size[..., None, None]
         noise = noise / size**2
         size = xp.ones_like(size)
-        texture = texture - texture.mean(axis=-1, keepdims=True)
+        texture = xp.zeros_like(texture)  # A louder copy has the same noise, and so another texture.
     texture_noise = _ROUGHNESS_ERROR / xp.maximum(shapes.length * (TEXTURE_POINTS / POINTS), 1)
     return _Compared(
         swings,

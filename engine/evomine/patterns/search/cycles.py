@@ -20,6 +20,7 @@ from evomine_kernels.frames import frame_means, running_sums
 _PHASES = 64  # at which a turn may be cut
 _CLOCKS = 3600 * np.array([1, 24, 5 * 24, 7 * 24, 365.25 * 24])  # seconds: periods that are no accident
 _WHOLE = 0.7  # of a turn, which must lie between the gaps
+_HARMONIC = 4.5  # A cycle within so many times the spacing of beats may be only their echo.
 _NESTED = 0.01  # how near a whole number the ratio of two periods is, if one cycle is a part of the other
 
 
@@ -30,7 +31,7 @@ class Cycles(NamedTuple):
     phase: Float[AnyArray, "rows 2"]  # the cell at which a turn starts
     values: Float32[AnyArray, "rows 2 channels cells"]
     is_sure: Bool[AnyArray, " rows"]  # whether the first is strong, or keeps to the clock
-    is_doubtful: Bool[AnyArray, " rows"]  # whether what the cycles leave still recurs at the first one's period
+    is_doubtful: Bool[AnyArray, " rows"]  # whether what the cycles leave still recurs at the first one's scale
     spacing: Float[AnyArray, " rows"]  # of beats whose phase wanders, or 0
 
     @staticmethod
@@ -105,7 +106,7 @@ def _solve(block: tuple[Cells, AnyArray, AnyArray], _: None) -> Cycles:
     first = period[:, :1]
     is_clocked = (xp.abs(first * seconds / _CLOCKS - 1) < _NESTED).any(axis=1, keepdims=True)
     is_sure = is_clocked | (take(share, order[:, :1]) * (first > 0) >= Tuning.steady_share)
-    spacing = xp.zeros_like(first) if is_needless(~is_sure) else loose_period(values, size, known) * ~is_sure
+    spacing = xp.zeros_like(first) if is_needless(~is_sure) else loose_period(values, size, known, longest) * ~is_sure
     cycles = []
     phases = []
     for own in (period[:, :1], period[:, 1:]):
@@ -113,9 +114,9 @@ def _solve(block: tuple[Cells, AnyArray, AnyArray], _: None) -> Cycles:
         values = values - cycle
         cycles.append(cycle)
         phases.append(_quiet_phase(sum(cycles[1:], cycles[0]), xp.maximum(own, 1)))
-    is_doubtful = is_about(spacing, first)
+    is_doubtful = (first < _HARMONIC * spacing) & (spacing < _HARMONIC * first)
     if not is_needless(is_doubtful):
-        is_doubtful &= is_about(loose_period(values, size, known), first)
+        is_doubtful &= is_about(loose_period(values, size, known, longest), spacing)
     spacing = xp.where(is_doubtful | (first == 0), spacing, 0)
     return Cycles(
         period,
