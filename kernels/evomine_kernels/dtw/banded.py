@@ -1,5 +1,7 @@
 """DTW of short windows in a narrow band, as one unrolled expression. It runs on NumPy or JAX."""
 
+from functools import cache
+
 import numpy as np
 from jaxtyping import Float
 
@@ -37,14 +39,13 @@ def _last_cell(xs: AnyArray, ys: AnyArray, radius: int) -> AnyArray:
     x_points = _points_first(xs)
     y_points = _points_first(ys)
     previous: dict[int, AnyArray] = {}
-    for row in range(points):
+    for row, columns in enumerate(_band(points, radius)):
         current: dict[int, AnyArray] = {}
-        first = max(row - radius, 0)
-        for column in range(first, min(row + radius + 1, points)):
+        for column in columns:
             cost = (x_points[row][0] - y_points[column][0]) ** 2
             for channel in range(1, channels):
                 cost += (x_points[row][channel] - y_points[column][channel]) ** 2
-            least = current[column - 1] if column > first else None
+            least = current[column - 1] if column > columns.start else None
             for above in (column - 1, column):
                 if above in previous:
                     least = previous[above] if least is None else xp.minimum(least, previous[above])
@@ -55,7 +56,13 @@ def _last_cell(xs: AnyArray, ys: AnyArray, radius: int) -> AnyArray:
     return previous[points - 1]
 
 
+@cache
+def _band(points: int, radius: int) -> list[range]:
+    """The columns of each row."""
+    return [range(max(row - radius, 0), min(row + radius + 1, points)) for row in range(points)]
+
+
 def _points_first(windows: Float[AnyArray, "*pairs channels points"]) -> list[list[Float[AnyArray, "*pairs"]]]:
     """So that each term is an operation on whole, contiguous arrays of pairs."""
-    moved = namespace(windows).moveaxis(windows, (-1, -2), (0, 1)).copy()
+    moved = windows.transpose(-1, -2, *range(windows.ndim - 2)).copy()
     return [list(point) for point in moved]

@@ -4,6 +4,7 @@ Fitting the profile to the members and matching it to the series, in turn, is th
 discovery (Bailey and Elkan's MEME), here with hard membership and with windows that stretch.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -173,13 +174,7 @@ def move_ends(pyramid: Pyramid, matches: Matches) -> Matches:
     evidence = xp.log1p(2 * ((deviations * weights).sum(axis=3) ** 2).mean(axis=2) / count) - Tuning.step_price
     totals = xp.pad(evidence.cumsum(axis=-1), ((0, 0), (0, 0), (1, 0)))
 
-    # Each choice is a change of rung and a first step, and keeps a part of the present window.
-    choices = [
-        (change, first, round(STEPS * RATIO**change))
-        for change in range(1 - RUNGS_AN_OCTAVE, RUNGS_AN_OCTAVE + 1)
-        for first in range(2 * STEPS)
-    ]
-    changes, firsts, sizes = np.array([choice for choice in choices if STEPS < sum(choice[1:]) <= 3 * STEPS]).T
+    changes, firsts, sizes = _new_windows()
     home = xp.round((best.rung * best.is_member).sum(axis=-1, keepdims=True) / count).astype(xp.int32)
     rungs = home + changes
     is_allowed = take(pyramid.is_allowed, xp.maximum(rungs, 0).reshape(len(rungs), -1)).reshape(rungs.shape)
@@ -211,6 +206,17 @@ def worth(matches: Matches, traits: int) -> Float32[AnyArray, "rows families mat
     count = xp.clip(matches.is_member.sum(axis=-1, keepdims=True), 1, FITTED).astype(xp.float32)
     earned = xp.maximum(matches.score - traits * STEPS / count, 0)
     return Tuning.saturation * xp.log1p(earned / Tuning.saturation)
+
+
+@cache
+def _new_windows() -> Int[np.ndarray, "3 choices"]:
+    """The change of rung, the first step and the size of each window that keeps a part of the present one."""
+    choices = [
+        (change, first, round(STEPS * RATIO**change))
+        for change in range(1 - RUNGS_AN_OCTAVE, RUNGS_AN_OCTAVE + 1)
+        for first in range(2 * STEPS)
+    ]
+    return np.array([choice for choice in choices if STEPS < sum(choice[1:]) <= 3 * STEPS]).T
 
 
 def _spacing(matches: Matches) -> Float32[AnyArray, "rows families 1"]:

@@ -114,7 +114,7 @@ class Pyramid(NamedTuple):
     def places(self, rung: Int[AnyArray, "*#any"], position: Int[AnyArray, "*#any"]) -> Int[AnyArray, "*any"]:
         """Where positions of rungs lie. What is off the pyramid goes to a place that is neither known nor usable."""
         xp = namespace(self.steps)
-        inside = xp.clip(rung, 0, len(self.sizes) - 1)
+        inside = xp.minimum(xp.maximum(rung, 0), len(self.sizes) - 1)
         last = xp.asarray(self.sizes - 1, xp.int32)[inside] * (rung == inside)
         first = xp.asarray(self.offsets, xp.int32)[inside]
         return xp.where((position >= 0) & (position < last), first + position, int(self.offsets[-1]) - 1)

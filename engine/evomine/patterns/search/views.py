@@ -25,6 +25,7 @@ from evomine_kernels.frames import running_sums
 _OCTAVES = 5  # in a view. It shares the last with the next.
 _CELLS_A_STEP = 4  # at least, unless the samples are fewer
 _EXPLORED = 2**14  # steps of the lowest rung
+_EXPLORING_COST = 8  # in samples' worth of memory, for each of those steps
 _PIECES = 8  # of an excerpt
 _TILE = 2**15  # cells
 _OWN_SCALE = 10  # times longer or shorter than a beat
@@ -97,7 +98,7 @@ class View:
             is_allowed = self._is_allowed[rows, : ladder.rungs]
             scales = Scales(np.full((len(rows), 1), self._width), is_allowed, roughness[rows])
             block = Exploration(_part(self._excerpt, rows, 0, width[rows[0]]), scales)
-            cost = 16 * ladder.positions * self._cells.values.shape[1]
+            cost = _EXPLORING_COST * (ladder.positions - 1) * self._cells.values.shape[1]
             families = self._engine.solve_in_parts(explore, block, (ladder, self._min_members), cost)
             row, family = np.nonzero(families.worth > 0)
             profile, matches, worth, density = rows_of(families, (row[:, None], family[:, None]))
