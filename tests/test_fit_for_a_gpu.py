@@ -80,10 +80,9 @@ def test_a_whole_search(name):
         lambda: em.summarize(simulated.room_temperature(), profile="paper"),
         lambda: em.WPAAClassifier().fit(*(curves := simulated.labelled_curves())).predict(curves[0]),
         lambda: em.WPAAClassifier(profile="paper").fit(*simulated.labelled_curves()),
-        lambda: em.find_patterns(simulated.recurring_shapes()),
         lambda: em.mine_rules(simulated.bike_hires(), targets="hires"),
     ],
-    ids=["paper summaries", "classifier", "paper classifier", "patterns", "rules"],
+    ids=["paper summaries", "classifier", "paper classifier", "rules"],
 )
 def test_every_program_of_a_method(method, monkeypatch):
     calls, call = {}, Program.__call__
@@ -110,6 +109,18 @@ def test_the_summaries_solver(monkeypatch):
     for solver, (block, layout) in calls.items():
         with jax.enable_x64(True):
             assert not faults(partial(solver, layout=layout), block), solver
+
+
+@pytest.mark.parametrize(("profile", "solvers"), [("default", 6), ("paper", 2)])
+def test_the_pattern_solvers(monkeypatch, profile, solvers):
+    calls = {}
+    solve = Engine.solve
+    monkeypatch.setattr(Engine, "solve", lambda *given: calls.setdefault(given[1], given[2:4]) and solve(*given))
+    em.find_patterns(simulated.recurring_shapes(count=14), min_length=80, max_length=120, profile=profile)
+    assert len(calls) >= solvers
+    for solver, (block, settings) in calls.items():
+        with jax.enable_x64(True):
+            assert not faults(lambda block, own=(solver, settings): own[0](block, own[1]), block), solver
 
 
 def test_the_forecast_solver(monkeypatch):

@@ -11,7 +11,12 @@ import evomine as em
 from evomine.base.archive import read_archive, write_archive
 
 TESTS = Path(__file__).parents[1]
-SAVED = [TESTS / "classify/format_1.evomine", TESTS / "rules/saved_format_1.npz", TESTS / "patterns/case_base_1.npz"]
+SAVED = [
+    TESTS / "classify/format_1.evomine",
+    TESTS / "rules/saved_format_1.npz",
+    TESTS / "forecast/saved/room_1.npz",
+    TESTS / "patterns/format_1.npz",
+]
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.parent.name)

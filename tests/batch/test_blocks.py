@@ -105,17 +105,17 @@ def test_a_wider_grid_adds_only_its_new_seeds(tmp_path):
     pd.testing.assert_frame_equal(grown.table, whole.table)
 
 
-def calls_a_series(folder, few, many):
+def calls_a_series(folder, few, many, method="summarize"):
     """The Python and builtin calls, in every thread, that each further series adds to a batch."""
     for count in (few, many):
         hourly_fleet(count).to_parquet(folder / f"{count}.parquet")
 
-    def summarize(number, count):
-        batch = em.run_batch("summarize", folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1)
+    def run_on(number, count):
+        batch = em.run_batch(method, folder / f"{count}.parquet", out=folder / str(number), id="meter", workers=1)
         assert batch.done == count
 
     # The first run fills the caches.
-    counts = [python_calls(partial(summarize, *run)) for run in enumerate((few, few, many))]
+    counts = [python_calls(partial(run_on, *run)) for run in enumerate((few, few, many))]
     return (counts[2] - counts[1]) / (many - few)
 
 
@@ -126,6 +126,10 @@ def no_tables_in_mid_run(monkeypatch):
 
 def test_a_further_series_costs_at_most_50_calls(tmp_path):
     assert 0 < calls_a_series(tmp_path, 256, 768) <= 50
+
+
+def test_a_further_series_of_patterns_costs_at_most_500_calls(tmp_path):
+    assert 0 < calls_a_series(tmp_path, 32, 96, "patterns") <= 500
 
 
 def test_beside_a_device_a_block_is_one_call_to_it(tmp_path, monkeypatch):

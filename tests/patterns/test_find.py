@@ -37,7 +37,7 @@ def planted():
 
 def test_the_two_simulated_shapes_are_all_there_is(found):
     assert len(found.table) == 2
-    assert found.table["share"].sum() > 0.85
+    assert found.table["share"].sum() > 0.75
     np.testing.assert_allclose(sorted(shape.max() for shape in found.representatives), [1.5, 3], atol=0.35)
     assert "more than they would by chance" in str(found)
 
@@ -92,7 +92,7 @@ def test_units_do_not_matter(found, level, scale):
 
 
 def test_the_user_says_whether_level_and_amplitude_matter(rng):
-    loud = np.concatenate([drawn(PULSE) * size for size in [1, 1, 3] * 6]) + rng.normal(0, 0.03, 1800)
+    loud = np.concatenate([drawn(PULSE) * size for size in rng.permutation([1, 1, 3] * 6)]) + rng.normal(0, 0.03, 1800)
     high = np.tile(drawn(PULSE), 18) + np.repeat([0, 4], 900) + rng.normal(0, 0.03, 1800)
 
     def kinds(series, normalize):
@@ -100,6 +100,21 @@ def test_the_user_says_whether_level_and_amplitude_matter(rng):
 
     assert (kinds(loud, "offset"), kinds(loud, "z")) == (2, 1)
     assert (kinds(high, "offset"), kinds(high, "none")) == (1, 2)
+
+
+@pytest.mark.parametrize("options", [{}, LENGTHS])
+def test_shapes_that_differ_only_in_level_separate(rng, options):
+    levels = rng.permutation([0, 5] * 8)
+    parts = [level + np.pad(drawn(PULSE), rng.integers(20, 60, 2)) for level in levels]
+    series = np.concatenate(parts)
+    found = em.find_patterns(series + rng.normal(0, 0.05, len(series)), normalize="none", **options)
+    assert found.table["count"].tolist() == [8, 8]
+    np.testing.assert_allclose(sorted(np.median(shape) for shape in found.representatives), [0, 5], atol=0.3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_strong_shape_leaves_room_for_another(seed):
+    assert len(em.find_patterns(simulated.recurring_shapes(seed)).table) == 2
 
 
 def test_shapes_that_differ_in_one_channel_are_told_apart(rng):

@@ -12,7 +12,7 @@ from jaxtyping import Float, Float32
 from evomine.base.blocks import Engine, map_arrays, rows_of
 from evomine.patterns.prepare.shapes import MARGIN, POINTS, TEXTURE_POINTS, Shapes
 from evomine.patterns.tuning import Tuning
-from evomine_kernels.arrays import AnyArray, namespace
+from evomine_kernels.arrays import AnyArray, matmul, namespace
 from evomine_kernels.dtw.banded import banded_dtw
 
 # A sine wave's height in standard deviations. One spike sways it less than it sways the range.
@@ -87,9 +87,8 @@ def _solve(pair: tuple[Shapes, Shapes], normalize: str) -> Mismatches:
     sizes = x.size * y.size
     shape = banded_dtw(x.values, y.values, RADIUS) / sizes
     squares = (x.texture**2).sum(axis=-1) + (y.texture**2).sum(axis=-1)
-    texture = (squares - 2 * xp.einsum("rxsf,ryf->rxsy", x.texture[:, :, :, 0], y.texture[:, 0, 0])) / x.texture.shape[
-        -1
-    ]
+    products = matmul(x.texture[:, :, :, 0], y.texture[:, 0].mT)
+    texture = (squares - 2 * products) / x.texture.shape[-1]
     beyond_noise = xp.maximum(shape - (x.noise + y.noise) / sizes, 0)
     beyond_noise += Tuning.texture_weight**2 * xp.maximum(texture - x.texture_noise - y.texture_noise, 0)
     return Mismatches(xp.sqrt(shape.min(axis=2)), xp.sqrt(beyond_noise.min(axis=2)))

@@ -18,7 +18,7 @@ def surrogate(cells: Cells, reach: Float[AnyArray, "rows 1"], draws: Float32[Any
     """An autoregression that is fitted to each channel, driven by its own residuals shuffled among their neighbours.
 
     Samples that only repeat the last value or the last step were no new measurement, so they are not shuffled: a
-    repeated value stays as it is, and a straight stretch stays straight. The rest are mapped onto the series' own
+    repeated value stays as it is, and a straight stretch stays straight. The rest are mapped onto their own
     quantiles.
 
     Args:
