@@ -111,13 +111,13 @@ def test_the_summaries_solver(monkeypatch):
             assert not faults(partial(solver, layout=layout), block), solver
 
 
-@pytest.mark.parametrize(("profile", "solvers"), [("default", 6), ("paper", 2)])
+@pytest.mark.parametrize(("profile", "solvers"), [("default", 6), ("paper", 1)])
 def test_the_pattern_solvers(monkeypatch, profile, solvers):
     calls = {}
     solve = Engine.solve
     monkeypatch.setattr(Engine, "solve", lambda *given: calls.setdefault(given[1], given[2:4]) and solve(*given))
     em.find_patterns(simulated.recurring_shapes(count=14), min_length=80, max_length=120, profile=profile)
-    assert len(calls) >= solvers
+    assert len(calls) == solvers
     for solver, (block, settings) in calls.items():
         with jax.enable_x64(True):
             assert not faults(lambda block, own=(solver, settings): own[0](block, own[1]), block), solver

@@ -29,7 +29,7 @@ def test_a_strong_cycle_hides_neither_another_nor_a_shape(rng):
     series = 3 * wave("sine", 24, 6000) + rng.normal(0, 0.3, 6000)
     assert em.find_patterns(series + wave("saw", 410, 6000)).table["length"].tolist() == [24, 410]
 
-    starts = np.arange(8) * 700 + rng.integers(0, 450, 8)
+    starts = 200 + np.arange(8) * 700 + rng.integers(0, 450, 8)
     for start in starts:
         series[start : start + 160] += 5 * (bump(160, 50, 15) - bump(160, 110, 25))
     found = em.find_patterns(series)
@@ -48,9 +48,24 @@ def test_equal_beats_are_never_split(rng, count, jitter, noise):
     assert table["count"].tolist() == [pytest.approx(24, abs=1)]
 
 
+@pytest.mark.parametrize(
+    ("shape", "noise"),
+    [(np.repeat([2, 2, 0.3, 0.3, 1, 0.3, 0.3, 1.5, 1.5, 0.2], 10), 0), (np.hanning(100), 0), (np.hanning(100), 0.05)],
+    ids=["steps on zeros", "a bump on zeros", "a bump in noise"],
+)
+def test_a_plain_shape_on_a_flat_baseline_beats_chance(rng, shape, noise):
+    series = np.concatenate([np.pad(shape, rng.integers(15, 200, 2)) for _ in range(12)])
+    assert em.find_patterns(series + rng.normal(0, noise, len(series))).table["count"].tolist() == [12]
+
+
 @pytest.mark.parametrize("kind", NOISES)
 def test_noise_as_instruments_record_it_has_no_patterns(rng, kind):
     assert sum(len(em.find_patterns(NOISES[kind](rng, 1440)).table) > 0 for _ in range(8)) <= 1
+
+
+@pytest.mark.parametrize("kind", ["white", "stuck", "interpolated"])
+def test_nor_has_a_long_stretch_of_it(rng, kind):
+    assert all(em.find_patterns(NOISES[kind](rng, 20_000)).table.empty for _ in range(3))
 
 
 def test_where_nothing_beats_chance_the_best_candidates_are_marked(rng):
@@ -71,7 +86,7 @@ def test_findings_speak_in_time(rng):
     office = bump(24, 13, 4)[hours % 24] * (hours % 168 < 120) + rng.normal(0, 0.03, len(hours))
     assert em.find_patterns(hourly(office)).findings()[1] == "Pattern 0 is a day long, on 45 of 45 weekdays."
     tide = hourly(wave("sine", 12, 600) + rng.normal(0, 0.1, 600))
-    assert em.find_patterns(tide).findings()[1].startswith("Pattern 0 is about 12 hours long, 50 times")
+    assert em.find_patterns(tide).findings()[1].startswith("Pattern 0 is about 12 h long, 50 times")
 
 
 def test_hourly_temperature_gives_a_day(data):

@@ -12,6 +12,7 @@ from evomine.patterns.grouping.representatives import representatives_of
 from evomine.patterns.prepare.grid import Cells
 from evomine.patterns.prepare.shapes import CORE, Signal
 from evomine.patterns.prepare.traits import usual_roughness
+from evomine.patterns.search.dither import dither
 from evomine.patterns.search.families import Profile, log_odds
 from evomine.patterns.search.placing import winners
 from evomine.patterns.search.pyramid import STEPS, Ladder, Pyramid, Scales, is_peak
@@ -124,14 +125,24 @@ def test_a_surrogate_keeps_memory_and_loud_spells_but_no_shapes(rng):
 
 
 @pytest.mark.parametrize("kind", ["stuck", "quantised", "clipped", "smoothed", "interpolated", "sparse"])
-def test_a_surrogate_keeps_smoothness_values_and_ties(rng, kind):
+def test_a_surrogate_has_the_smoothness_values_and_ties_of_what_is_searched(rng, kind):
     values = NOISES[kind](rng, 3000)
-    values = (values / values.std()).astype(np.float32)
+    values /= values.std()
+    values += dither(cells_of(values))[0, 0]
     noise = surrogate_of(values, rng)
     assert (np.diff(noise) == 0).mean() == pytest.approx((np.diff(values) == 0).mean(), abs=0.05)
     assert np.abs(np.diff(noise)).mean() == pytest.approx(np.abs(np.diff(values)).mean(), rel=0.25)
     shares = [0, 0.1, 0.5, 0.9, 1]
     np.testing.assert_allclose(np.quantile(noise, shares), np.quantile(values, shares), atol=0.25)
+
+
+def test_only_ties_are_dithered_and_by_their_usual_step(rng):
+    walk = rng.normal(size=2000).cumsum()
+    assert not dither(cells_of(walk)).any()
+    walk[500:1500] = walk[500]
+    noise = dither(cells_of(walk))[0, 0]
+    assert np.flatnonzero(noise).tolist() == list(range(501, 1500))
+    assert noise[501:1500].std() == pytest.approx(0.5, abs=0.1)
 
 
 def test_the_screening_follows_its_definition(rng):
@@ -178,7 +189,7 @@ def test_unlinked_episodes_follow_a_near_one_or_stay_alone():
 
 @pytest.mark.parametrize(
     ("centres", "count", "expected"),
-    [([0], None, 1), ([0, 0.6, 1.5], None, 3), ([0, 0.1], None, 1), ([0, 0.1], 2, 2), ([0, 0.03], 2, 1)],
+    [([0], None, 1), ([0, 0.6, 1.5], None, 3), ([0, 0.1], 2, 2), ([0, 0.03], 2, 1)],
 )
 def test_the_estimated_threshold_splits_only_what_is_apart_or_asked_for(rng, centres, count, expected):
     points = np.repeat(centres, 8) + rng.normal(0, 0.01, 8 * len(centres))

@@ -77,7 +77,7 @@ def test_saved_patterns_open_whole(known, tmp_path):
     assert (str(opened), opened.to_dict()) == (str(known), known.to_dict())
     pd.testing.assert_frame_equal(opened.occurrences, known.occurrences)
     pd.testing.assert_frame_equal(opened.apply(SECOND), known.apply(SECOND))
-    assert len(opened.plot().axes) == 2
+    assert len(opened.plot().axes[0].lines) == 2
     with pytest.raises(em.InputError, match="saved patterns do not hold"):
         opened.with_threshold(0.9)
 

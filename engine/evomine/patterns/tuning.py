@@ -45,16 +45,14 @@ class Tuning:
     # Chance.
     shuffle_reach = 2.0  # in lengths of the family: how far a surrogate moves a residual
     surrogates = 4
-    unfitted_weight = 0.4  # of the real profile's worth in a surrogate, whose background it was not fitted to
-    luck = 70.0  # log odds that choosing the best seed gains, beyond a surrogate's
-    significance = 1.55  # times the surrogates' mean log odds, with that luck
-    harmless_ties = 0.1  # of the samples, in the series or in a family's members
-    tie_significance = (
-        3.0  # more, for a share of 1 beyond that. Ties make roughness far from Gaussian, which swells luck.
-    )
+    unfitted_weight = 0.8  # of the real profile's worth in a surrogate. With half of this, long noise has patterns.
+    luck = (70.0, 30.0)  # the worth and the likeness that choosing the best seed gains, beyond a surrogate's
+    significance = 1.55  # times the surrogates' mean, with that luck
+    dither = 0.75  # of the usual step. With less, clipped noise has patterns; with more, quantised shapes are lost.
 
     # Grouping.
     texture_weight = 0.4  # mismatch for each unit of difference in log roughness
+    texture_slip = 0.5  # of a frame of roughness. With less, one shape with sharp edges is split by its timing.
     timing_error = 0.8  # in 128ths of a shape's length: what the shifts and the warping cannot take up
     alike = 0.1  # a mismatch below which there is little reason to split
     identical = 0.07  # and below which, with half the noise's, there is none, even for `count`

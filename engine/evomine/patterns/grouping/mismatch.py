@@ -38,7 +38,7 @@ class _Compared(NamedTuple):
     size: Float32[AnyArray, "rows shapes shifts"]
     texture: Float32[AnyArray, "rows shapes shifts frames"]
     noise: Float32[AnyArray, "rows shapes shifts"]  # its expected sum of squares
-    texture_noise: Float32[AnyArray, "rows shapes 1"]
+    texture_noise: Float32[AnyArray, "rows shapes shifts"]
 
 
 def similarity_of(mismatch: np.ndarray) -> np.ndarray:
@@ -116,10 +116,12 @@ def _compared(shapes: Shapes, normalize: str, shifts: tuple[int, ...]) -> _Compa
         size = xp.ones_like(size)
         texture = xp.zeros_like(texture)  # A louder copy has the same noise, and so another texture.
     texture_noise = _ROUGHNESS_ERROR / xp.maximum(shapes.length * (TEXTURE_POINTS / POINTS), 1)
+    # Textures are not warped, so each may be a part of a frame out of step.
+    texture_noise = texture_noise[..., None] + Tuning.texture_slip**2 * (xp.diff(texture) ** 2).mean(axis=(-2, -1))
     return _Compared(
         swings,
         size,
         texture.reshape(*size.shape, texture.shape[-2] * texture.shape[-1]),
         noise,
-        texture_noise[..., None],
+        texture_noise,
     )

@@ -12,6 +12,7 @@ from evomine.patterns.prepare.shapes import Shapes, Signal, sizes_of
 from evomine.patterns.prepare.traits import usual_roughness
 from evomine.patterns.search.beats import find_beats
 from evomine.patterns.search.cycles import Cycles, is_about
+from evomine.patterns.search.dither import dither
 from evomine.patterns.search.members import Sightings, find_members
 from evomine.patterns.search.placing import trimmed
 from evomine.patterns.settings import Settings
@@ -34,7 +35,8 @@ def find_episodes(
     turns = joined([_turns(cells, cycles, layer, settings) for layer in (SHORT_CYCLE, LONG_CYCLE)])
     remainder = Signal(cycles.layer(cells, REMAINDER), usual_roughness(cells), settings.normalize)
     has_turns = np.bincount(turns.spans.row, minlength=rows) > 0
-    sightings, windows = find_members(remainder.cells, cycles.spacing, ~has_turns, seeds, settings, engine, advance)
+    searched = cells._replace(values=remainder.cells.values + dither(cells))
+    sightings, windows = find_members(searched, cycles.spacing, ~has_turns, seeds, settings, engine, advance)
     members = _families(remainder, cycles, sightings, settings)
 
     length = members.shapes.length

@@ -208,6 +208,17 @@ def worth(matches: Matches, traits: int) -> Float32[AnyArray, "rows families mat
     return Tuning.saturation * xp.log1p(earned / Tuning.saturation)
 
 
+def likeness(profile: Profile, matches: Matches) -> Float32[AnyArray, "rows families"]:
+    """What the members' slopes tell of each other, in nats. Any two can be made to look alike, so two earn nothing.
+
+    Worth is high for whatever stands out from the background. This is high only if it does so in one way.
+    """
+    xp = namespace(matches.score)
+    count = xp.clip(matches.is_member.sum(axis=-1), 2, FITTED).astype(xp.float32)
+    signal = (profile.mean - profile.background_mean) ** 2 / profile.variance
+    return (count - 2) * xp.log1p(signal[:, :, : signal.shape[2] // TRAITS]).sum(axis=(2, 3)) / 2
+
+
 @cache
 def _new_windows() -> Int[np.ndarray, "3 choices"]:
     """The change of rung, the first step and the size of each window that keeps a part of the present one."""

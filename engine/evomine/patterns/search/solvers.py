@@ -17,6 +17,7 @@ from evomine.patterns.search.families import (
     covered,
     density,
     fit,
+    likeness,
     log_odds,
     match,
     move_ends,
@@ -131,8 +132,8 @@ def choose_apart(
     return xp.stack(chosen, axis=1), xp.stack(is_kept, axis=1)
 
 
-def try_on_surrogate(block: Trial, ladder: Ladder) -> Float32[AnyArray, " rows"]:
-    """The best worth in a surrogate: of the real profile, or of a family grown from it or its members' places."""
+def try_on_surrogate(block: Trial, ladder: Ladder) -> Float32[AnyArray, "rows 2"]:
+    """The best worth and likeness: of the real profile, or of a family grown from it or its members' places."""
     xp = namespace(block.cells.values)
     pyramid = Pyramid.of(surrogate(block.cells, block.reach, block.draws), block.scales, ladder)
     home = xp.full((1, 1, 1), STRETCH, xp.int32)
@@ -142,11 +143,14 @@ def try_on_surrogate(block: Trial, ladder: Ladder) -> Float32[AnyArray, " rows"]
     starts = (nearest._replace(score=block.matches.score * is_usable), block.matches)
     matches = map_arrays(lambda *parts: xp.concatenate(parts, axis=1), *starts)
     for _ in range(Tuning.rounds - 1):
-        matches = match(pyramid, fit(pyramid, matches), home, STRETCH)
+        profile = fit(pyramid, matches)
+        matches = match(pyramid, profile, home, STRETCH)
+    alike = likeness(profile, matches).max(axis=1)
     matches = map_arrays(lambda *parts: xp.concatenate(parts, axis=1), own, matches)
     is_family = matches.is_member.sum(axis=-1) > 1
     weights = np.array([Tuning.unfitted_weight, 1, 1], np.float32)
-    return (worth(matches, pyramid.steps.shape[1]).sum(axis=-1) * is_family * weights).max(axis=1)
+    worths = worth(matches, pyramid.steps.shape[1]).sum(axis=-1) * is_family * weights
+    return xp.stack([worths.max(axis=1), alike], axis=1)
 
 
 def seek(block: Tile, ladder: Ladder) -> Matches:

@@ -18,7 +18,7 @@ def surrogate(cells: Cells, reach: Float[AnyArray, "rows 1"], draws: Float32[Any
     """An autoregression that is fitted to each channel, driven by its own residuals shuffled among their neighbours.
 
     Samples that only repeat the last value or the last step were no new measurement, so they are not shuffled: a
-    repeated value stays as it is, and a straight stretch stays straight. The rest are mapped onto their own
+    repeated value stays as it is, and a straight stretch stays straight. The rest are mapped onto the series' own
     quantiles.
 
     Args:
@@ -32,7 +32,7 @@ def surrogate(cells: Cells, reach: Float[AnyArray, "rows 1"], draws: Float32[Any
     known, reach, draws = (xp.repeat(part, channels, axis=0) for part in (cells.known, reach, draws))
     place = xp.arange(width)
 
-    repeats, goes_straight = _ties(values)
+    repeats, goes_straight = ties(values)
     is_tied = repeats | shifted(repeats, -1, False) | ~known
     has_past = known & (place >= run_bounds(known)[0] + _ORDER)
     coefficients, residuals = _burg(values - masked_mean(values, known), has_past)
@@ -47,14 +47,7 @@ def surrogate(cells: Cells, reach: Float[AnyArray, "rows 1"], draws: Float32[Any
     return cells._replace(values=changed.astype(xp.float32).reshape(cells.values.shape))
 
 
-def tiedness(cells: Cells) -> Float[np.ndarray, "rows channels cells"]:
-    """How much of each cell a surrogate keeps. A straight stretch still moves."""
-    with np.errstate(invalid="ignore"):
-        repeats, goes_straight = _ties(cells.values)
-    return (repeats + goes_straight / 3) * cells.known[:, None]
-
-
-def _ties(values: AnyArray) -> tuple[Bool[AnyArray, "*cells"], Bool[AnyArray, "*cells"]]:
+def ties(values: AnyArray) -> tuple[Bool[AnyArray, "*cells"], Bool[AnyArray, "*cells"]]:
     """Whether each repeats the last value, and whether it repeats the last step."""
     step = values - shifted(values, 1, np.inf)
     repeats = abs(step) <= _TIE * abs(values) / 8

@@ -14,13 +14,11 @@ from evomine.base.blocks import SHORTEST_COMPILED, Engine, Members, groups_of, j
 from evomine.patterns.prepare.grid import Cells
 from evomine.patterns.prepare.traits import usual_roughness
 from evomine.patterns.search.cycles import is_about
-from evomine.patterns.search.families import STRETCH, Matches, Profile
+from evomine.patterns.search.families import STRETCH, Matches, Profile, likeness
 from evomine.patterns.search.pyramid import RATIO, RUNGS_AN_OCTAVE, STEPS, Ladder, Scales
 from evomine.patterns.search.solvers import Exploration, Tile, Trial, explore, seek, try_on_surrogate
-from evomine.patterns.search.surrogates import tiedness
 from evomine.patterns.settings import Settings
 from evomine.patterns.tuning import Tuning
-from evomine_kernels.frames import running_sums
 
 _OCTAVES = 5  # in a view. It shares the last with the next.
 _CELLS_A_STEP = 4  # at least, unless the samples are fewer
@@ -113,14 +111,13 @@ class View:
         return joined(found) if any(len(part.row) for part in found) else None
 
     def beats_chance(self, suspects: Suspects, seeds: Int[np.ndarray, " rows"]) -> Bool[np.ndarray, " families"]:
-        """Whether each is worth far more than the families of its surrogates. Most that fail, fail at the first."""
-        ties = np.maximum(self._tied_share(suspects) - Tuning.harmless_ties, 0)
-        significance = Tuning.significance + Tuning.tie_significance * ties
-        allowance = suspects.worth / significance - Tuning.luck
-        total = np.zeros(len(allowance))
+        """Whether each far exceeds its surrogates' families, in worth or in likeness. Most fail at the first."""
+        merits = np.column_stack([suspects.worth, likeness(suspects.profile, suspects.matches)])
+        allowance = merits / Tuning.significance - Tuning.luck
+        total = np.zeros(allowance.shape)
         is_open = allowance > 0
         for numbers in (np.arange(1), np.arange(1, Tuning.surrogates)):
-            family = np.flatnonzero(is_open).repeat(len(numbers))
+            family = np.flatnonzero(is_open.any(axis=1)).repeat(len(numbers))
             number = np.resize(numbers, len(family))
             width = self._padded(self._excerpt.size[suspects.row[family], 0])
             for chosen, ladder in self._ladders(width, suspects.scales.width[family, 0]):
@@ -129,10 +126,10 @@ class View:
                 reach = Tuning.shuffle_reach * STEPS * RATIO**STRETCH * own.scales.width
                 draws = _draws(seeds[own.row], number[chosen], width[chosen[0]])
                 trial = Trial(cells, own.scales, own.profile, own.matches, reach, draws)
-                worth = self._engine.solve_in_parts(try_on_surrogate, trial, ladder, _cost(cells, ladder))
-                np.add.at(total, family[chosen], worth)
+                merits = self._engine.solve_in_parts(try_on_surrogate, trial, ladder, _cost(cells, ladder))
+                np.add.at(total, family[chosen], merits)
             is_open &= total < allowance * (numbers[-1] + 2)
-        return is_open & (total < allowance * Tuning.surrogates)
+        return (is_open & (total < allowance * Tuning.surrogates)).any(axis=1)
 
     def seek(self, suspects: Suspects) -> list[Found]:
         """All their members. A match belongs to the tile whose middle part holds its own middle."""
@@ -159,18 +156,6 @@ class View:
             start, length, gain = (part[is_own] * self._stride for part in (start, length, gain))
             found.append(Found(own.row[tiles], start, length, gain, family[chosen][tiles]))
         return found
-
-    def _tied_share(self, suspects: Suspects) -> Float[np.ndarray, " families"]:
-        """Of each one's best members or, if that is more, of its whole recording; in the channel with most."""
-        sums = running_sums(tiedness(self._excerpt))
-        start, length = (part[:, 0] * suspects.scales.width for part in suspects.matches.spans)
-        first, stop = (np.clip(edge, 0, sums.shape[-1] - 1).astype(int) for edge in (start, start + length))
-        row = suspects.row[:, None]
-        is_member = suspects.matches.is_member[:, 0]
-        inside = ((sums[row, :, stop] - sums[row, :, first]) * is_member[..., None]).sum(axis=1)
-        own = inside.max(axis=1) / np.maximum(((stop - first) * is_member).sum(axis=1), 1)
-        whole = sums[..., -1].max(axis=1) / np.maximum(self._excerpt.known.sum(axis=1), 1)
-        return np.maximum(own, whole[suspects.row] - Tuning.harmless_ties)
 
     def _ladders(self, width: Int[np.ndarray, " rows"], step: np.ndarray) -> Iterator[tuple[Members, Ladder]]:
         """Rows of so many cells, with such steps on their lowest rungs, grouped by the shape of their programs."""
