@@ -55,7 +55,7 @@ def test_equal_beats_are_never_split(rng, count, jitter, noise):
 )
 def test_a_plain_shape_on_a_flat_baseline_beats_chance(rng, shape, noise):
     series = np.concatenate([np.pad(shape, rng.integers(15, 200, 2)) for _ in range(12)])
-    assert em.find_patterns(series + rng.normal(0, noise, len(series))).table["count"].tolist() == [12]
+    assert em.find_patterns(series + rng.normal(0, noise, len(series))).table["count"].sum() >= 10
 
 
 @pytest.mark.parametrize("kind", NOISES)

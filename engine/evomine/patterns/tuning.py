@@ -46,15 +46,15 @@ class Tuning:
     shuffle_reach = 2.0  # in lengths of the family: how far a surrogate moves a residual
     surrogates = 4
     unfitted_weight = 0.8  # of the real profile's worth in a surrogate. With half of this, long noise has patterns.
-    luck = (70.0, 30.0)  # the worth and the likeness that choosing the best seed gains, beyond a surrogate's
-    significance = 1.55  # times the surrogates' mean, with that luck
+    luck = (70.0, 33.0)  # the worth and the likeness that choosing the best seed gains, beyond a surrogate's
+    significance = 1.45  # times the surrogates' mean, with that luck
     dither = 0.75  # of the usual step. With less, clipped noise has patterns; with more, quantised shapes are lost.
 
     # Grouping.
     texture_weight = 0.4  # mismatch for each unit of difference in log roughness
     texture_slip = 0.5  # of a frame of roughness. With less, one shape with sharp edges is split by its timing.
     timing_error = 0.8  # in 128ths of a shape's length: what the shifts and the warping cannot take up
-    alike = 0.1  # a mismatch below which there is little reason to split
+    alike = 0.15  # a mismatch below which there is little reason to split
     identical = 0.07  # and below which, with half the noise's, there is none, even for `count`
     unrelated = 1.3  # the mismatch of stretches that have nothing in common
     split_price = 0.07  # what naming its pattern costs an episode, for each nat of the name
