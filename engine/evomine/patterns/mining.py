@@ -23,8 +23,8 @@ from evomine.patterns.tuning import Tuning
 from evomine.patterns.wording import Search, name_of
 
 # Of one core, for each sample, from timings of a batch and of a long series.
-_SECONDS_A_SAMPLE = 3e-5
-_SECONDS_WITH_LENGTHS = 5e-6
+_SECONDS_A_SAMPLE = 2.5e-5
+_SECONDS_WITH_LENGTHS = 3e-6
 
 
 class Mined(NamedTuple):

@@ -1,4 +1,4 @@
-"""The representative of each pattern: the median, point by point, of its central members once they are aligned.
+"""The representative of each pattern: the median, point by point, of a sample of its members once they are aligned.
 
 A median lies among its members' values, so it has no spike that most of them lack.
 """
@@ -37,15 +37,17 @@ def representatives_of(
         engine: Where the members are aligned.
     """
     rank = ranks_within(pattern)
-    is_central = rank < MOST_AVERAGED
-    members = rows_of(members, is_central)
-    pattern = pattern[is_central]
-    loose = np.flatnonzero(is_loose[is_central])
+    # Of very many, the most central would share accidents that the rest lack.
+    stride = np.maximum(np.bincount(pattern) // MOST_AVERAGED, 1)[pattern]
+    is_used = (rank % stride == 0) & (rank < MOST_AVERAGED * stride)
+    members = rows_of(members, is_used)
+    pattern = pattern[is_used]
+    loose = np.flatnonzero(is_loose[is_used])
     values = members.values
     if normalize == "z":
         values = values * (_median(sizes_of(values), pattern)[pattern] / sizes_of(values))[:, None, None]
 
-    average = values[rank[is_central] == 0]
+    average = values[rank[is_used] == 0]
     offsets = np.zeros((len(values), len(_ALL_POINTS)), np.float32)
     for _ in range(_ROUNDS if len(loose) else 1):
         offsets[loose] = offsets_onto(values[loose], average[pattern[loose]], engine)
