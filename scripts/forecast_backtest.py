@@ -58,7 +58,10 @@ def dated(values: Any, step: str = "MS") -> pd.Series:
 
 def aeon(name: str) -> pd.Series:
     folder = Path(next(iter(package("aeon").submodule_search_locations)))
-    return pd.read_csv(folder / "datasets/data" / name / f"{name}.csv").iloc[:, -1].astype(float)
+    file = folder / "datasets/data" / name / f"{name}.csv"
+    if not file.exists():
+        raise Skipped(f"this version of aeon has no {name}")
+    return pd.read_csv(file).iloc[:, -1].astype(float)
 
 
 def statsmodels(name: str) -> pd.DataFrame:
