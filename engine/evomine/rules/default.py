@@ -1,17 +1,18 @@
 """The default profile: set formulas aside, search in niches, then refine, confirm and shortlist."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evomine.data.typed.table import is_date
+from evomine.data.typed.table import is_date, is_number
 from evomine.rules.attributes import Attribute
 from evomine.rules.conditions import side_of
 from evomine.rules.evidence import Judge, grade
 from evomine.rules.findings import Findings, history_table
+from evomine.rules.formula_text import formula_text
 from evomine.rules.formulas import computed_groups, twin_groups
 from evomine.rules.islands import search_islands
 from evomine.rules.measures import HISTORY, Goal
@@ -21,6 +22,7 @@ from evomine.rules.records import Order
 from evomine.rules.refine import meets_floors, refined
 from evomine.rules.settings import Roles, Settings, different_sources
 from evomine.rules.shortlist import Shortlist
+from evomine.rules.subjects import is_copy, subjects_of
 from evomine.rules.terms import Coded, Draft
 
 # A longer table is searched and tested on a sample, large enough to hold so many rows of the rarest rule allowed.
@@ -44,7 +46,8 @@ def find_short_list(
     sampled = [attribute.take(rows) for attribute in attributes]
     allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
     whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
-    judge = Judge(sample, joined, np.array(list(map(persistence, sampled))), np.array(list(map(sorts_rows, sampled))))
+    memory, sorting = (np.array(list(map(trait, sampled))) for trait in (persistence, sorts_rows))
+    judge = Judge(sample, joined, memory, sorting, subjects_of(table.iloc[rows], roles.ids))
     goal, whole_goal = (_goal(coded, settings, judge) for coded in (sample, whole))
 
     def polish(draft: Draft) -> Draft | None:
@@ -66,9 +69,19 @@ def find_short_list(
     return Findings(rules, details, groups, history_table(HISTORY, outcome.history.mean[:, 1:]), outcome.evaluations)
 
 
-def sample_rows(rows: int, min_support: float, seed: int) -> np.ndarray:
-    size = _SAMPLE if min_support * _SAMPLE >= _ROWS_OF_A_RULE else _LARGEST_SAMPLE
-    return np.arange(rows) if rows <= size else np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
+def sample_rows(table: pd.DataFrame, roles: Roles, settings: Settings, seed: int) -> np.ndarray:
+    """The rows that count as evidence: all or, of very many, a sample; and none that is a copy of another."""
+    support = settings.min_support
+    if settings.class_support and len(table) > _SAMPLE:
+        for name in compress(roles.names, roles.may_follow):
+            shares = table[name].value_counts(normalize=True)
+            if not is_number(table[name]) or shares.max() > 0.5:
+                support = min(support, settings.class_support * min(shares.max(), 1 - shares.max()))
+    size = _SAMPLE if support * _SAMPLE >= _ROWS_OF_A_RULE else _LARGEST_SAMPLE
+    rows = np.arange(len(table))
+    if len(rows) > size:
+        rows = np.sort(np.random.default_rng(seed).choice(len(rows), size, replace=False))
+    return rows[~is_copy(table.iloc[rows][[*roles.names, *roles.ids]])]
 
 
 def _goal(table: Coded, settings: Settings, judge: Judge) -> Goal:
@@ -79,6 +92,7 @@ def _goal(table: Coded, settings: Settings, judge: Judge) -> Goal:
         tuple(settings.objectives),
         table.rows,
         settings.least_rows(table.rows),
+        settings.class_support or 0,
         -1.0 if settings.min_confidence is None else settings.min_confidence,
         # A column that is mostly one value, such as a claim that is mostly 0, is as good as two categories.
         np.array([a.is_state or 2 * a.counts.max() > a.counts.sum() for a in table.attributes]),
@@ -100,6 +114,10 @@ def _permissions(
     used = np.flatnonzero(in_use)
     computed = computed_groups(table, [attributes[int(i)] for i in used], comparable[np.ix_(used, used)])
     formulas = [frozenset(used[members].tolist()) for members in computed]
+    # Rules from a target's own parts would only restate their sum, and would crowd out its causes.
+    for members in map(list, formulas):
+        if is_target[members].any():
+            in_use[members] = is_target[members]
 
     pairs = roles.may_follow[:, None] & roles.may_lead[None, :] & ~np.eye(len(attributes), dtype=bool)
     dates = np.array([not has_targets and (is_date(table[n]) or str(n).lower() in _CALENDAR) for n in roles.names])
@@ -110,7 +128,11 @@ def _permissions(
 
     def group(kind: str, members: Sequence[int]) -> dict[str, Any]:
         names = [roles.names[i] for i in members]
-        return {"kind": kind, "columns": names, "used": [roles.names[i] for i in members if searched[i]]}
+        found = {"kind": kind, "columns": names, "used": [roles.names[i] for i in members if searched[i]]}
+        if is_target[list(members)].any():
+            target = roles.names[max(members, key=is_target.__getitem__)]
+            found["text"] = formula_text(table[names], target)
+        return found
 
     groups = [group("equivalent", members) for members in twins] + [group("formula", sorted(f)) for f in formulas]
     return pairs, groups, formulas

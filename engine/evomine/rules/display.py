@@ -16,11 +16,14 @@ _FEW_ROWS = 500
 def rule_blocks(
     table: pd.DataFrame, coverage: float, rows: int, groups: list[dict[str, Any]], settings: Mapping[str, Any]
 ) -> list[str | pd.DataFrame]:
-    is_paper, notes = settings["profile"] == "paper", list(map(_group_text, groups[:_SHOWN_GROUPS]))
-    if len(groups) > _SHOWN_GROUPS:
+    is_paper = settings["profile"] == "paper"
+    lead = target_formulas(groups)
+    others = [group for group in groups if "text" not in group]
+    notes = list(map(_group_text, others[:_SHOWN_GROUPS]))
+    if len(others) > _SHOWN_GROUPS:
         notes.append(f"{counted(len(groups), 'such group')} in all are listed in .groups, and by --json.")
     if table.empty:
-        return [_nothing_text(rows, settings), *notes]
+        return [*lead, _nothing_text(rows, settings), *notes]
     found = f"{counted(len(table), 'rule')}, covering {coverage:.1%} of {counted(rows, 'row')}."
     shown = table.rename_axis("#").reset_index().rename(columns={"text": "rule"})
     figures = ["#", "rule", "support", "confidence", "lift"]
@@ -38,17 +41,30 @@ def rule_blocks(
         closing = ["The rules describe these rows, and are not tested against chance."]
         return [found, shown[[*figures, "interestingness"]], *closing]
     limit = [f"The list stops at {len(table)}; --max-rules lengthens it."] * (len(table) == settings["max_rules"])
-    return [found, shown[[*figures, "evidence"]], *notes, *_evidence_text(table, rows), *limit]
+    return [*lead, found, shown[[*figures, "evidence"]], *notes, *_evidence_text(table, rows), *limit]
+
+
+def target_formulas(groups: list[dict[str, Any]]) -> list[str]:
+    """What a target is computed from matters more than any rule."""
+    lines = []
+    for group in (group for group in groups if "text" in group):
+        left_out = [name for name in group["columns"] if name not in group["used"]]
+        effect = f", so rules leave out {names_text(left_out)}" if left_out else ""
+        lines.append(f"{group['text']}{effect}.")
+    return lines
 
 
 def _nothing_text(rows: int, settings: Mapping[str, Any]) -> str:
     floors = f"holds for {settings['min_support']:.1%} of the {counted(rows, 'row')}"
+    if settings.get("class_support"):
+        floors += f" (or {settings['class_support']:.0%} of a category)"
     if settings["min_confidence"]:
         floors += f" with a confidence of {settings['min_confidence']:.1%}"
     if settings["profile"] == "paper":
         return f"No rule with a lift above 1 was found that {floors}."
     caveat = " With so few rows, only a strong dependence could show." * (rows < _FEW_ROWS)
-    return f"No rule was found that {floors} and stands out from chance.{caveat}"
+    advice = "A lower --min-support widens the search."
+    return f"No rule was found that {floors} and stands out from chance.{caveat} {advice}"
 
 
 def _group_text(group: dict[str, Any]) -> str:
@@ -66,6 +82,6 @@ def _evidence_text(table: pd.DataFrame, rows: int) -> list[str]:
             "Neighbouring rows are alike, so rules were tested by circular shifts and blocks, not by shuffling."
         )
     if rows < _FEW_ROWS or table["test"].isin(["changes", "switches"]).any():
-        cause = f"only {counted(rows, 'row')}" if rows < _FEW_ROWS else "few independent stretches of time"
+        cause = f"only {counted(rows, 'row')}" if rows < _FEW_ROWS else "few independent runs of rows"
         lines.append(f"Bounds were fitted to {cause}, so expect lower confidence on new rows.")
     return lines

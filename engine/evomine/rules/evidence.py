@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float64
 
 from evomine.rules import chance
 from evomine.rules.neighbours import Series
+from evomine.rules.subjects import Subjects, design_effect
 from evomine.rules.terms import Coded, Draft, Rows, Term
 
 SIGNIFICANCE = 0.05
@@ -53,6 +54,7 @@ class Judge:
     joined: Bool[np.ndarray, " rows-1"]
     persistence: Float64[np.ndarray, " columns"]
     sorting: Bool[np.ndarray, " columns"]
+    subjects: list[Subjects]  # by each id
 
     def verdict(self, draft: Draft) -> Verdict:
         inflation = self._inflation(draft.premises, draft.conclusion, self.table.known(draft))
@@ -99,21 +101,29 @@ class Judge:
         if len(draft.premises) == 1:  # the rule's own test stands, unless it rests on which cells are missing
             return plain - NEEDED
         cost = table.bound_cost(premise) + math.log(table.allowed[draft.conclusion.column].sum()) + NEEDED
-        if plain < cost or not self._dependent((premise,), draft.conclusion):
+        if plain < cost:
             return plain - cost
         margin = plain / self._inflation((premise,), draft.conclusion, among) - cost
-        return margin if margin >= 0 else max(margin, self._moving(draft, premise) - NEEDED)
+        if margin >= 0 or not self._dependent((premise,), draft.conclusion):
+            return margin
+        return max(margin, self._moving(draft, premise) - NEEDED)
 
     def _inflation(self, premises: tuple[Term, ...], conclusion: Term, among: Rows, leaning: bool = False) -> float:
         """For the overlap of the two sides or, with `leaning`, for the agreement of their leanings."""
-        if not self._dependent(premises, conclusion) or not among.any():
+        is_dependent = self._dependent(premises, conclusion)
+        if not (is_dependent or self.subjects) or not among.any():
             return 1.0
         lead, follow = (
             (self._leaning(terms[0]) if leaning else self.table.holds(*terms).astype(float))[among]
             for terms in (premises, (conclusion,))
         )
+        by_subject = max((design_effect(lead, follow, own[among]) for own in self.subjects), default=1.0)
+        if not is_dependent:
+            return by_subject
         found = [chance.shift_inflation(lead, follow), self._residual(lead, premises, conclusion, among)]
-        return min(found + [self._residual(follow, (conclusion,), premises[0], among)] * (len(premises) == 1))
+        if len(premises) == 1:
+            found.append(self._residual(follow, (conclusion,), premises[0], among))
+        return max(min(found), by_subject)
 
     def _residual(self, side: Series, causes: tuple[Term, ...], effect: Term, among: Rows) -> float:
         outcome = self._leaning(effect)[among]

@@ -5,7 +5,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float64
+from jaxtyping import Float64, Int
 
 from evomine.data.typed.table import is_number
 from evomine.rules.attributes import Attribute
@@ -90,10 +90,12 @@ def computed_groups(table: pd.DataFrame, attributes: Sequence[Attribute], compar
         members = {subject, *inputs}
         if any(len(group & members) >= min(len(group), len(members)) - (len(members) > 3) for group in found):
             continue
-        if _is_computed(values[subject], values[inputs]):
+        if len(rows := _computed_rows(values[subject], values[inputs])):
+            # Among all rows, a smaller formula could be missed through the strays.
+            own = values[:, rows]
             for spare in reversed(inputs):
                 fewer = [other for other in inputs if other != spare]
-                inputs = fewer if fewer and _is_computed(values[subject], values[fewer]) else inputs
+                inputs = fewer if fewer and len(_computed_rows(own[subject], own[fewer])) else inputs
             found += [{subject, *inputs}] * ({subject, *inputs} not in found and len(inputs) > 1)
     return [sorted(numeric[i] for i in group) for group in found]
 
@@ -123,28 +125,35 @@ def _suspects(ranks: Float64[np.ndarray, "columns rows"], comparable: np.ndarray
                     yield subject, inputs
 
 
-def _is_computed(subject: np.ndarray, inputs: np.ndarray) -> bool:
+def _computed_rows(subject: np.ndarray, inputs: np.ndarray) -> Int[np.ndarray, " fitting"]:
+    """The rows that fit a formula, of the values or of their logarithms. There are none unless nearly all do."""
     columns = np.vstack([subject, inputs])
-    columns = columns[:, np.isfinite(columns).all(axis=0)]
-    return _fits(columns) or bool((columns > 0).all() and _fits(np.log(columns)))
+    whole = np.flatnonzero(np.isfinite(columns).all(axis=0))
+    columns = columns[:, whole]
+    fitting = _fitting(columns)
+    if not len(fitting) and (columns > 0).all():
+        fitting = _fitting(np.log(columns))
+    return whole[fitting]
 
 
-def _fits(columns: Float64[np.ndarray, "columns rows"]) -> bool:
-    """Whether the first row is a quadratic in the others or, if there are more than three, a weighted sum."""
+def _fitting(columns: Float64[np.ndarray, "columns rows"]) -> Int[np.ndarray, " fitting"]:
+    """Where the first column is a quadratic in the others or, if there are more than three, a weighted sum."""
+    none = np.zeros(0, int)
     if columns.shape[1] < _FEWEST_ROWS:
-        return False
+        return none
     low, middle, high = np.quantile(columns / 2, [0.25, 0.5, 0.75], axis=1)[..., None]
     if not (high > low).all():
-        return False
+        return none
     with np.errstate(over="ignore"):
         subject, *inputs = np.clip((columns / 2 - middle) / (high - low), -1e3, 1e3)
     products = [a * b for a, b in combinations_with_replacement(inputs, 2)] if len(inputs) <= 3 else []
     design = np.array([np.ones(len(subject)), *inputs, *products])
     if len(np.unique(subject)) < _FEWEST_ROWS or len(subject) < _ROWS_PER_COEFFICIENT * len(design):
-        return False
+        return none
     weights = 1 / (1 + (design**2).sum(axis=0)) ** 2
     for _ in range(4):  # least squares, reweighted against stray rows
         weighted = design * weights
         errors = subject - np.linalg.lstsq(weighted @ design.T, weighted @ subject, rcond=1e-12)[0] @ design
         weights = 1 / (1 + (errors / (2 * np.median(np.abs(errors)) + 1e-9)) ** 2) ** 2
-    return bool(np.mean(np.abs(errors) <= _TOLERANCE) >= _FITTING_SHARE) and not _is_drift(subject, errors)
+    fits = np.abs(errors) <= _TOLERANCE
+    return np.flatnonzero(fits) if fits.mean() >= _FITTING_SHARE and not _is_drift(subject, errors) else none

@@ -134,9 +134,8 @@ def search_islands(
 
     ordered, tops = by_column([a.ordered for a in table.attributes], bool), by_column(bins.tops, np.int32)
     space = NicheSpace(_lay_out(bins, table.allowed, count, most_conditions, width), tops, ordered)
-    rows, least_rows, least_confidence = (
-        np.asarray(number, np.float32) for number in (goal.rows, goal.least_rows, goal.least_confidence)
-    )
+    numbers = (goal.rows, goal.least_rows, goal.class_support, goal.least_confidence)
+    rows, least_rows, class_support, least_confidence = (np.asarray(number, np.float32) for number in numbers)
     index = bins.bitsets(width, _BINS + 1)
     cost = IslandCost(
         index,
@@ -145,6 +144,7 @@ def search_islands(
             goal.objectives,
             rows,
             least_rows,
+            class_support,
             least_confidence,
             by_column(goal.is_state, bool),
             by_column(goal.inflation, np.float32),

@@ -15,6 +15,7 @@ _BREVITY = 0.85
 # Unless the caller sets a confidence, a rule needs this one, or else this lift if it concludes a category.
 _CONFIDENCE, _STATE_LIFT = 0.6, 2.0
 _LEAST_CERTAINTY = 0.1
+_RARE_LIFT = 5.0  # will do instead of that certainty, for a target's category
 # What holds for nearly all rows is easy to conclude, and says little. An interval can always be widened until it does.
 _LEAST_STATE_LIFT, _LEAST_INTERVAL_LIFT = 1.05, 1.2
 
@@ -85,6 +86,7 @@ class Goal:
     objectives: tuple[str, ...] = field(metadata={"static": True})
     rows: Any
     least_rows: Any
+    class_support: Any  # the share of a category that will do instead, or 0 for none
     least_confidence: Any  # negative if the caller set none
     is_state: Any  # by column
     inflation: Any  # by column: about how many neighbouring rows are worth one independent row
@@ -115,7 +117,12 @@ class Goal:
         usual = xp.where(is_state, xp.minimum(_CONFIDENCE, _STATE_LIFT * base), _CONFIDENCE)
         floor = xp.where(self.least_confidence < 0, usual, self.least_confidence)
         lifted = base * xp.where(is_state, _LEAST_STATE_LIFT, _LEAST_INTERVAL_LIFT)
-        floor = xp.maximum(floor, xp.maximum(base + _LEAST_CERTAINTY * (1 - base), lifted))
+        certain = base + _LEAST_CERTAINTY * (1 - base)
+        is_class = is_state & (self.class_support > 0)
+        certain = xp.where(is_class, xp.minimum(certain, _RARE_LIFT * base), certain)
+        floor = xp.maximum(floor, xp.maximum(certain, lifted))
+        of_class = xp.maximum(self.class_support * tally.counts.consequent, 2)
+        least_rows = xp.where(is_class, xp.minimum(of_class, self.least_rows), self.least_rows)
         misses = xp.minimum(xp.maximum(1.01 - floor, 0.01) / (1.01 - confidence), 1)
-        near = xp.minimum(both / self.least_rows, 1) * xp.minimum(confidence / floor, 1) * misses**2
-        return xp.where((both >= self.least_rows) & (confidence >= floor), 1, near / 2)
+        near = xp.minimum(both / least_rows, 1) * xp.minimum(confidence / floor, 1) * misses**2
+        return xp.where((both >= least_rows) & (confidence >= floor), 1, near / 2)

@@ -15,7 +15,7 @@ from evomine.display.result import Run
 from evomine.rules.attributes import encode
 from evomine.rules.conditions import amplitude
 from evomine.rules.default import find_short_list, sample_rows
-from evomine.rules.findings import measured
+from evomine.rules.findings import fronts, measured
 from evomine.rules.paper import find_front
 from evomine.rules.records import order_of, rows_of
 from evomine.rules.result import Rules, with_fronts
@@ -34,7 +34,8 @@ def mine_rules(
     targets: Columns = None,
     antecedent_only: Columns = None,
     exclude: Columns = None,
-    min_support: float = 0.05,
+    id: Columns = None,
+    min_support: float | None = None,
     min_confidence: float | None = None,
     max_conditions: int | None = None,
     max_rules: int | None = None,
@@ -50,16 +51,18 @@ def mine_rules(
     """Find a short list of rules "if these conditions, then that one" in a table or a file.
 
     With `targets`, only those columns are concluded, and only the others are premises. Columns in
-    `antecedent_only` are never concluded. Every rule holds for at least `min_support` of the rows, has at most
-    `max_conditions` on its two sides together, and is confirmed against chance. `objectives` names the measures
-    to maximise. `profile="paper"` returns the whole Pareto front of REM_MOCGA instead, unconfirmed.
+    `antecedent_only` are never concluded. Rows with the same `id` are of one subject, and count for less as evidence.
+    Every rule holds for at least `min_support` of the rows: by default 5% or, if that is less, a tenth of a target's
+    category. It has at most `max_conditions` on its two sides together, and is confirmed against chance. `objectives`
+    names the measures to maximise.
+    `profile="paper"` returns the whole Pareto front of REM_MOCGA instead, unconfirmed.
     Other options are those of `read_table`.
     """
     reading, seed = Reading(**options), check_seed(seed)
     settings = checked_settings(
         profile,
         min_support,
-        {"targets": targets, "exclude": exclude, "antecedent_only": antecedent_only},
+        {"targets": targets, "exclude": exclude, "antecedent_only": antecedent_only, "id": id},
         min_confidence=min_confidence,
         max_conditions=max_conditions,
         max_rules=max_rules,
@@ -69,10 +72,10 @@ def mine_rules(
     )
     typed = as_table(table, reading)
     frame = rows_of(typed, reading)
-    sample = sample_rows(len(frame), settings.min_support, seed)
+    roles = column_roles(frame, settings)
+    sample = sample_rows(frame, roles, settings, seed)
     order = order_of(table, typed, sample, reading)
     with using(device, (population or _USUAL_BUDGET) * (generations or _USUAL_BUDGET) * frame.size / _CELLS_A_SECOND):
-        roles = column_roles(frame, settings)
         attributes = [encode(name, frame[name]) for name in roles.names]
         if profile == "paper":
             found = find_front(attributes, roles, settings, seed, progress)
@@ -92,5 +95,7 @@ def mine_rules(
 
 
 def _best_first(rules: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    if len(settings.objectives) > 1:  # A device's float32 may have let a dominated rule through.
+        rules = rules[fronts(rules, settings.objectives) == 1]
     keys = sorted(settings.objectives, key=lambda name: name != "interestingness")
     return rules.sort_values(keys, ascending=False, kind="stable", ignore_index=True)[: settings.max_rules]

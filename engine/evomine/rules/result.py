@@ -12,7 +12,7 @@ from evomine.base.errors import InputError, check_choice, check_integer, check_n
 from evomine.data.options import Reading
 from evomine.display.result import Result, Run
 from evomine.rules.conditions import Cells
-from evomine.rules.display import rule_blocks
+from evomine.rules.display import rule_blocks, target_formulas
 from evomine.rules.findings import Sides, fronts, measured
 from evomine.rules.records import rows_of
 from evomine.rules.storage import packed, unpacked
@@ -87,7 +87,9 @@ class Rules(Result):
         texts = zip(first["text"], first["confidence"], first["antecedent_rows"], strict=True)
         rules = [f"{text[0].upper()}{text[1:]} ({share:.0%} of {rows:,} rows)" for text, share, rows in texts]
         # With no rules, columns that are formulas of one another are what was found.
-        return rules or [block for block in self._blocks() if isinstance(block, str)]
+        if not rules:
+            return [block for block in self._blocks() if isinstance(block, str)]
+        return [*target_formulas(self.groups), *rules]
 
     def plot(self) -> "Figure":
         """The rules by support and confidence with their Pareto front, and the mean measures over the generations."""

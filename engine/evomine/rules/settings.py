@@ -14,11 +14,14 @@ from evomine.base.errors import InputError, check_choice, check_integer, check_n
 from evomine.data.layout.columns import find_column, why_uninformative
 from evomine.data.options import as_list, listed
 from evomine.rules.measures import HISTORY, RuleMeasures
+from evomine.rules.subjects import id_columns
 
 MOST_COLUMNS = 1000
 _MOST_CELLS = 2**30
 _MOST_POPULATION = 2048
 _MOST_CONDITIONS = 8
+_SUPPORT = 0.05
+_CLASS_SUPPORT = 0.1  # which is the same, for a class of half the rows
 _PROFILES: dict[str, dict[str, Any]] = {
     "default": {
         "population": 8,
@@ -38,6 +41,7 @@ class Settings:
     targets: list[Hashable]
     exclude: list[Hashable]
     antecedent_only: list[Hashable]
+    id: list[Hashable]
     min_support: float
     population: int
     generations: int
@@ -45,13 +49,14 @@ class Settings:
     min_confidence: float | None = None
     max_conditions: int | None = None
     max_rules: int | None = None
+    class_support: float | None = None  # a share of the concluded category's rows, which will do for `min_support`
 
     def least_rows(self, rows: int) -> int:
         """A rule about one row is no rule, whatever share of the table that is."""
         return max(2, math.ceil(self.min_support * rows - 1e-9))
 
 
-def checked_settings(profile: str, min_support: float, columns: dict[str, Any], **options: Any) -> Settings:
+def checked_settings(profile: str, min_support: float | None, columns: dict[str, Any], **options: Any) -> Settings:
     """The profile's values stand wherever an option is None."""
     chosen = _PROFILES[check_profile(profile)] | {name: value for name, value in options.items() if value is not None}
     limits = {
@@ -66,6 +71,9 @@ def checked_settings(profile: str, min_support: float, columns: dict[str, Any], 
     names = as_list(chosen["objectives"]) or [None]
     chosen["objectives"] = list(dict.fromkeys(check_choice("each objective", n, RuleMeasures._fields) for n in names))
     chosen |= {role: as_list(names) for role, names in columns.items()}
+    if min_support is None:
+        min_support = _SUPPORT
+        chosen["class_support"] = _CLASS_SUPPORT if profile == "default" and chosen["targets"] else None
     return Settings(profile, min_support=check_number("min_support", min_support, 0, 1), **chosen)
 
 
@@ -73,6 +81,7 @@ class Roles(NamedTuple):
     names: list[Hashable]
     may_lead: Bool[np.ndarray, " columns"]
     may_follow: Bool[np.ndarray, " columns"]
+    ids: list[Hashable]  # other columns, which tell subjects apart
 
 
 def column_roles(table: pd.DataFrame, settings: Settings) -> Roles:
@@ -85,6 +94,8 @@ def column_roles(table: pd.DataFrame, settings: Settings) -> Roles:
     if table.shape[1] - len(excluded) > MOST_COLUMNS:
         raise InputError(f"the table has {table.shape[1]:,} columns, and rules take at most {MOST_COLUMNS:,}")
     reasons = {name: why_uninformative(table, name) for name in table.columns if name not in excluded}
+    ids = [name for name in id_columns(table, settings.id) if settings.id or name not in targets | premises]
+    reasons |= {name: "an id" for name in ids if name not in excluded}
     for name in targets:
         if (
             reason := "excluded too"
@@ -105,7 +116,7 @@ def column_roles(table: pd.DataFrame, settings: Settings) -> Roles:
         raise InputError("every column is a target, which leaves none for a rule's premise")
     if not may_follow.any():
         raise InputError("every column is antecedent_only, which leaves none for a rule to conclude")
-    return Roles(names, may_lead, may_follow)
+    return Roles(names, may_lead, may_follow, ids)
 
 
 def different_sources(names: list[Hashable]) -> Bool[np.ndarray, "columns columns"]:

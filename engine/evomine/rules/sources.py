@@ -8,9 +8,11 @@ import numpy as np
 
 from evomine.data.blocks.periods import in_period
 from evomine.data.layout.panel import Panel
+from evomine.data.layout.time_parts import is_time_name
 from evomine.data.options import Decisions, Reading, SeriesOptions, among
-from evomine.data.reading import as_panel
-from evomine.data.typed.table import Table
+from evomine.data.reading import as_panel, as_table
+from evomine.data.typed.table import Table, is_date
+from evomine.rules.mine import mine_rules
 from evomine.rules.result import Rules
 from evomine.rules.series import side_by_side
 from evomine.rules.settings import MOST_COLUMNS
@@ -26,6 +28,13 @@ def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
     period = {name: options.pop(name) for name in _PERIOD if name in options}
     if shaping.get("id") in ("none", ["none"]) and len(shaping) == 1:
         shaping = {}
+        options |= {"id": "none"} if use is mine_rules else {}
+    elif list(shaping) == ["id"] and use is mine_rules and not period:
+        reading = Reading(**among(options, Reading))
+        data = as_table(data, reading)
+        if not any(is_date(column) or is_time_name(name) for name, column in data.frame.items()):
+            # With no times to line series up by, an id names each row's subject.
+            options |= {"id": shaping.pop("id")}
     if shaping:
         chosen = SeriesOptions(**among(options | shaping | period, SeriesOptions))
         derived = {name: shaping[name] for name in _DERIVED if name in shaping}
