@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import evomine as em
+from evomine.data import simulated
 from evomine.rules.sources import on_prepared
 from evomine.rules.subjects import design_effect, is_copy
 from reference.planted import dependent_rows
@@ -95,3 +96,37 @@ def test_bike_hires_follow_the_weather(data):
     result = em.mine_rules(data / "tables/bike_days.csv", targets="cnt")
     assert result.findings()[0].startswith("cnt is casual + registered")
     assert {"temp", "weathersit"} <= columns_in(result)
+
+
+def claims(rng, reverses):
+    table = pd.DataFrame(rng.random((2000, 3)).round(3), columns=["size", "age", "other"])
+    is_paid = (table["size"] > 0.5) & ~(reverses & (table["age"] < 0.03))
+    return table.assign(paid=rng.random(2000) < np.where(is_paid, 0.9, 0.1))
+
+
+def test_an_exception_follows_its_rule_only_where_it_reverses(rng):
+    result = em.mine_rules(claims(rng, True), targets="paid")
+    (place,) = np.flatnonzero(result.table["exception_of"] >= 0)
+    rule, exception = result.table.iloc[place - 1], result.table.iloc[place]
+    assert exception["exception_of"] == place - 1
+    assert (rule["text"].endswith("True"), exception["text"].endswith("False")) == (True, True)
+    assert exception["antecedent"][-1]["high"] == pytest.approx(0.03, abs=0.005)
+    assert result.findings()[place].startswith("But if size")
+    assert all((em.mine_rules(claims(rng, False), targets="paid").table["exception_of"] < 0).all() for _ in range(5))
+    assert (em.mine_rules(claims(rng, True), targets="paid", min_support=0.05).table["exception_of"] < 0).all()
+
+
+def test_young_boys_survived_and_first_class_men_mostly_did_not(data):
+    texts = em.mine_rules(data / "tables/titanic.csv", targets="survived").table["text"].tolist()
+    assert any("male and age ≤" in text and text.endswith("survived = 1") for text in texts)
+    assert "if pclass = 1 and sex is male then survived = 0" in texts
+
+
+def test_a_numeric_targets_mean_and_spread_are_counted_on_any_rows(tmp_path):
+    result = em.mine_rules(simulated.bike_hires(), targets="hires")
+    assert "elsewhere" in str(result)
+    result.save(tmp_path / "rules.npz")
+    for own in (result, em.load(tmp_path / "rules.npz").apply(simulated.bike_hires(seed=1))):
+        groups = own.data["hires"].groupby(own.matches(part="antecedent")[0]).agg(["mean", "std"])
+        figures = own.table.loc[0, ["mean_outside", "spread_outside", "mean_inside", "spread_inside"]]
+        np.testing.assert_allclose(figures.astype(float), groups.to_numpy().ravel())

@@ -10,7 +10,8 @@ import pandas as pd
 from evomine.data.typed.table import is_date, is_number
 from evomine.rules.attributes import Attribute
 from evomine.rules.conditions import side_of
-from evomine.rules.evidence import Judge, grade
+from evomine.rules.evidence import Judge, Verdict, grade
+from evomine.rules.exceptions import exception_of
 from evomine.rules.findings import Findings, history_table
 from evomine.rules.formula_text import formula_text
 from evomine.rules.formulas import computed_groups, twin_groups
@@ -28,6 +29,7 @@ from evomine.rules.terms import Coded, Draft
 # A longer table is searched and tested on a sample, large enough to hold so many rows of the rarest rule allowed.
 _SAMPLE, _LARGEST_SAMPLE, _ROWS_OF_A_RULE = 2**14, 2**17, 100
 _FEWEST_EFFECTIVE_ROWS = 600
+_NO_RULE = -1
 _CALENDAR = ("hour", "weekday", "month", "year")
 
 
@@ -60,13 +62,35 @@ def find_short_list(
     candidates, outcome = search_islands(sample, goal, settings.max_conditions or 2, settings.population, **search)
     shortlist = Shortlist(judge, goal, Knowledge(sample, formulas, bool(settings.targets)), polish)
     kept = list(islice(shortlist.choose(candidates), settings.max_rules))
+    parents = [_NO_RULE] * len(kept)
+    if settings.class_support and settings.min_confidence is None:  # It would not meet the floors that a user sets.
+        kept, parents = _with_exceptions(kept, judge, settings)
     rules = [(side_of(table, attributes, d.premises), side_of(table, attributes, [d.conclusion])) for d, _ in kept]
     details = {
         "p_value": np.array([verdict.p_value for _, verdict in kept], float),
         "evidence": pd.Series([grade(verdict.p_value) for _, verdict in kept], dtype=str),
         "test": pd.Series([verdict.test for _, verdict in kept], dtype=str),
+        "exception_of": np.array(parents, np.int64),
     }
     return Findings(rules, details, groups, history_table(HISTORY, outcome.history.mean[:, 1:]), outcome.evaluations)
+
+
+def _with_exceptions(
+    rules: list[tuple[Draft, Verdict]], judge: Judge, settings: Settings
+) -> tuple[list[tuple[Draft, Verdict]], list[int]]:
+    """Each after its rule, while the list has room. Also the place of the rule that each is an exception of."""
+    told = [draft for draft, _ in rules]
+    listed: list[tuple[Draft, Verdict]] = []
+    parents = []
+    for draft, verdict in rules:
+        listed.append((draft, verdict))
+        parents.append(_NO_RULE)
+        has_room = len(told) < (settings.max_rules or 0) and len(draft.terms) < (settings.max_conditions or 0)
+        if has_room and (exception := exception_of(draft, told, judge, len(rules))):
+            told.append(exception[0])
+            parents.append(len(listed) - 1)
+            listed.append(exception)
+    return listed, parents
 
 
 def sample_rows(table: pd.DataFrame, roles: Roles, settings: Settings, seed: int) -> np.ndarray:
@@ -131,7 +155,9 @@ def _permissions(
         found = {"kind": kind, "columns": names, "used": [roles.names[i] for i in members if searched[i]]}
         if is_target[list(members)].any():
             target = roles.names[max(members, key=is_target.__getitem__)]
-            found["text"] = formula_text(table[names], target)
+            others = [name for name in names if name != target]
+            # Columns that each stand for the target do not add up to it.
+            found["text"] = formula_text(table[[target, *(others if kind == "formula" else others[:1])]], target)
         return found
 
     groups = [group("equivalent", members) for members in twins] + [group("formula", sorted(f)) for f in formulas]

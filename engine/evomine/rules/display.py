@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evomine.display.text import counted
+from evomine.display.text import counted, number_text
 from evomine.rules.wording import names_text
 
 _SHOWN_OF_A_FRONT = 10
@@ -27,6 +28,8 @@ def rule_blocks(
     found = f"{counted(len(table), 'rule')}, covering {coverage:.1%} of {counted(rows, 'row')}."
     shown = table.rename_axis("#").reset_index().rename(columns={"text": "rule"})
     figures = ["#", "rule", "support", "confidence", "lift"]
+    if "exception_of" in table:
+        shown["rule"] = np.where(table["exception_of"] >= 0, "but ", "") + shown["rule"]
     if is_paper:
         columns = (table["antecedent"] + table["consequent"]).map(lambda both: frozenset(c["column"] for c in both))
         shown = shown[~columns.duplicated()].head(_SHOWN_OF_A_FRONT)
@@ -36,12 +39,20 @@ def rule_blocks(
         shown = shown[[*figures, "mined_confidence"]].rename(columns={"mined_confidence": "when mined"})
         closing = ["The last column is the confidence on the rows that the rules were mined from."]
         closing += [f"No row here satisfies the antecedent of {counted(unused, 'rule')}."] * (unused > 0)
-        return [found, shown, *closing]
+        return [found, shown, *closing, *_outcome_blocks(table)]
     if is_paper:
         closing = ["The rules describe these rows, and are not tested against chance."]
         return [found, shown[[*figures, "interestingness"]], *closing]
     limit = [f"The list stops at {len(table)}; --max-rules lengthens it."] * (len(table) == settings["max_rules"])
-    return [*lead, found, shown[[*figures, "evidence"]], *notes, *_evidence_text(table, rows), *limit]
+    return [
+        *lead,
+        found,
+        shown[[*figures, "evidence"]],
+        *_outcome_blocks(table),
+        *notes,
+        *_evidence_text(table, rows),
+        *limit,
+    ]
 
 
 def target_formulas(groups: list[dict[str, Any]]) -> list[str]:
@@ -52,6 +63,24 @@ def target_formulas(groups: list[dict[str, Any]]) -> list[str]:
         effect = f", so rules leave out {names_text(left_out)}" if left_out else ""
         lines.append(f"{group['text']}{effect}.")
     return lines
+
+
+def _outcome_blocks(table: pd.DataFrame) -> list[str | pd.DataFrame]:
+    """Of the rules that conclude an interval of a target."""
+    own = table[[side[0].get("low") != side[0].get("high") for side in table["consequent"]]]
+    if "mean_inside" not in own or own["mean_inside"].isna().all():
+        return []
+    figures = {
+        "#": own.index,
+        "target": [str(side[0]["column"]) for side in own["consequent"]],
+        "where it applies": list(map(_spread_text, own["mean_inside"], own["spread_inside"])),
+        "elsewhere": list(map(_spread_text, own["mean_outside"], own["spread_outside"])),
+    }
+    return ["The mean and standard deviation under each rule:", pd.DataFrame(figures)]
+
+
+def _spread_text(mean: float, spread: float) -> str:
+    return f"{number_text(mean)} ± {number_text(spread)}" if np.isfinite([mean, spread]).all() else ""
 
 
 def _nothing_text(rows: int, settings: Mapping[str, Any]) -> str:
@@ -77,7 +106,7 @@ def _group_text(group: dict[str, Any]) -> str:
 
 def _evidence_text(table: pd.DataFrame, rows: int) -> list[str]:
     lines = ["Evidence allows for the size of the search: moderate is p ≤ 0.05, strong 0.001, very strong 1e-6."]
-    if not table["test"].isin(["overlap", "ranks"]).all():
+    if not table["test"].isin(["overlap", "ranks", "exception"]).all():
         lines.append(
             "Neighbouring rows are alike, so rules were tested by circular shifts and blocks, not by shuffling."
         )

@@ -61,7 +61,7 @@ class Judge:
         nats, test = self._best_test(draft, inflation)
         if nats < NEEDED and len(draft.premises) == 1:
             return Verdict(nats, test, inflation, None)
-        margins = [self._margin(draft, term) for term in draft.premises]
+        margins = [self.margin(draft, term) for term in draft.premises]
         weakest = draft.premises[int(np.argmin(margins))]
         return Verdict(nats, test, inflation, weakest if min(margins) < 0 or nats < NEEDED else None)
 
@@ -94,7 +94,7 @@ class Judge:
         others = self.table.holds(*draft.without(premise).premises)
         return others & self.table.known(draft) & self.table.attributes[premise.column].present
 
-    def _margin(self, draft: Draft, premise: Term) -> float:
+    def margin(self, draft: Draft, premise: Term) -> float:
         """The evidence for one premise, given the others, beyond its own cost."""
         table, among = self.table, self._context(draft, premise)
         plain = chance.overlap(table.holds(premise)[among], table.holds(draft.conclusion)[among])

@@ -21,11 +21,9 @@ def formula_text(table: pd.DataFrame, target: Hashable) -> str:
     if all(is_number(column) for _, column in table.items()):
         values = table[[target, *parts]].to_numpy(float)
         values = values[np.isfinite(values).all(axis=1)]
-        # Columns that each stand for the target do not add up to it.
-        for count in (1, len(parts)):
-            if text := _sum_text(values[:, 0], values[:, 1 : 1 + count], parts):
-                return f"{target} is {text}"
-    return f"{target} is a formula of {names_text(parts)}, or nearly so"
+        if text := _sum_text(values[:, 0], values[:, 1:], parts):
+            return f"{target} is {text}"
+    return f"{target} all but follows from {names_text(parts)}"
 
 
 def _sum_text(target: Float64[np.ndarray, " rows"], parts: Float64[np.ndarray, "rows parts"], names: list) -> str:
@@ -34,9 +32,9 @@ def _sum_text(target: Float64[np.ndarray, " rows"], parts: Float64[np.ndarray, "
     left = target - parts @ weights
     constant = _rounded(left.mean(keepdims=True))[0] * (abs(left.mean()) > _NEGLIGIBLE * target.std())
     error = np.sqrt(np.mean((left - constant) ** 2)) / target.std()
-    if not error < (_CLOSE if len(names) == parts.shape[1] else _NEGLIGIBLE):
+    if not error < _CLOSE:
         return ""
-    terms = [(w, str(name) if abs(w) == 1 else f"{abs(w):g} × {name}") for w, name in zip(weights, names, strict=False)]
+    terms = [(w, str(name) if abs(w) == 1 else f"{abs(w):g} × {name}") for w, name in zip(weights, names, strict=True)]
     terms += [(constant, f"{abs(constant):g}")] if constant else []
     terms.sort(key=lambda term: term[0] < 0)
     text = " ".join(f"{'−' if weight < 0 else '+'} {term}" for weight, term in terms).removeprefix("+ ")

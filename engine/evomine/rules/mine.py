@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from evomine.rules.attributes import encode
 from evomine.rules.conditions import amplitude
 from evomine.rules.default import find_short_list, sample_rows
 from evomine.rules.findings import fronts, measured
+from evomine.rules.outcomes import outcomes
 from evomine.rules.paper import find_front
+from evomine.rules.prediction import fit_models
 from evomine.rules.records import order_of, rows_of
 from evomine.rules.result import Rules, with_fronts
 from evomine.rules.settings import Settings, checked_settings, column_roles
@@ -87,11 +90,15 @@ def mine_rules(
     rules = rules.assign(
         amplitude=np.array([amplitude(a + c, by_name) for a, c in found.rules], float), **found.details
     )
+    models = []
+    if profile == "default" and settings.targets:
+        models = fit_models(found.rules, frame.iloc[sample], list(compress(roles.names, roles.may_follow)))
+        rules = rules.join(outcomes(found.rules, frame))
     if profile == "paper" and len(best := _best_first(rules, settings)):
         if len(best) < len(rules):
             coverage = measured(list(zip(best["antecedent"], best["consequent"], strict=True)), frame)[1]
         rules = best
-    return Rules(with_fronts(rules, run), coverage, len(frame), found.groups, found.history, run, frame)
+    return Rules(with_fronts(rules, run), coverage, len(frame), found.groups, found.history, run, frame, models)
 
 
 def _best_first(rules: pd.DataFrame, settings: Settings) -> pd.DataFrame:

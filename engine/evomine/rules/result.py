@@ -1,6 +1,7 @@
 """What `mine_rules` returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,11 +10,13 @@ import pandas as pd
 
 from evomine.base.archive import Archive, write_archive
 from evomine.base.errors import InputError, check_choice, check_integer, check_number
-from evomine.data.options import Reading
-from evomine.display.result import Result, Run
+from evomine.data.options import Reading, listed
+from evomine.display.result import Result, Run, plain
 from evomine.rules.conditions import Cells
 from evomine.rules.display import rule_blocks, target_formulas
 from evomine.rules.findings import Sides, fronts, measured
+from evomine.rules.outcomes import outcomes
+from evomine.rules.prediction import Model, predictions
 from evomine.rules.records import rows_of
 from evomine.rules.storage import packed, unpacked
 
@@ -37,11 +40,14 @@ class Rules(Result):
     history: pd.DataFrame
     run: Run
     data: pd.DataFrame | None = None  # the rows that the figures count, as read; never saved
+    models: list[Model] = field(default_factory=list)  # what `predict` weighs the rules by
 
     def apply(self, table: Any, **options: Any) -> "Rules":
         """The same rules, with their figures counted on another table or file. Options are those of `read_table`."""
         frame = rows_of(table, Reading(**options))
         figures, coverage = measured(self._sides(), frame)
+        if "mean_inside" in self.table:
+            figures = figures.join(outcomes(self._sides(), frame))
         mined = {
             f"mined_{name}": self.table.get(f"mined_{name}", self.table[name])
             for name in ("support", "confidence", "lift")
@@ -56,6 +62,26 @@ class Rules(Result):
         flags = np.array([_satisfying(cells, sides, part) for sides in self._sides()], bool).reshape(-1, len(frame))
         return pd.DataFrame(flags.T, frame.index, self.table.index)
 
+    def predict(self, table: Any = None, *, target: Hashable | None = None, **options: Any) -> pd.Series:
+        """Score rows by the rules that apply to them, with weights that were fitted when the rules were mined.
+
+        Args:
+            table: A table or a file, which need not have the target. By default the rows that the figures count.
+            target: Which to predict, if there were several.
+            **options: Those of `read_table`.
+
+        Returns:
+            For each row, a number; or the probability of the later of two categories, such as 1, True or "yes"; or
+            the likeliest of more categories.
+        """
+        names = [str(model["target"]) for model in self.models]
+        if not names:
+            raise InputError("predict needs rules that were mined by the default profile, with a target")
+        if target is None and len(names) > 1:
+            raise InputError(f"there are several targets ({listed(names)}); choose one with target=")
+        place = 0 if target is None else names.index(check_choice("target", str(target), names))
+        return predictions(self.models[place], self._sides(), self._frame(table, options))
+
     def rows_behind(self, rule: int, table: Any = None, *, part: str = "both", **options: Any) -> pd.DataFrame:
         """The rows that satisfy a rule, given by its position in `.table`. `part` is as for `matches`."""
         frame = self._frame(table, options)
@@ -63,7 +89,8 @@ class Rules(Result):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rules, but none of the rows, to a file that `em.load` opens."""
-        write_archive(path, Archive("Rules", self.FORMAT, *packed(self.to_dict(), self.table, self.history)))
+        fields = self.to_dict() | {"models": plain(self.models)}
+        write_archive(path, Archive("Rules", self.FORMAT, *packed(fields, self.table, self.history)))
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "Rules":
@@ -73,6 +100,7 @@ class Rules(Result):
         rules = cls(
             table, coverage, check_integer("rows", fields["rows"], 1), fields["groups"], history, Run(**fields["run"])
         )
+        rules = replace(rules, models=fields.get("models", []))
         # Whatever these cannot use would fail later.
         with_fronts(table, rules.run)
         rules._sides()
@@ -84,7 +112,8 @@ class Rules(Result):
 
     def findings(self) -> list[str]:
         first = self.table[:_FINDINGS]
-        texts = zip(first["text"], first["confidence"], first["antecedent_rows"], strict=True)
+        but = np.where(first.get("exception_of", -1) >= 0, "but ", "")
+        texts = zip(but + first["text"].to_numpy(str), first["confidence"], first["antecedent_rows"], strict=True)
         rules = [f"{text[0].upper()}{text[1:]} ({share:.0%} of {rows:,} rows)" for text, share, rows in texts]
         # With no rules, columns that are formulas of one another are what was found.
         if not rules:
