@@ -10,6 +10,7 @@ from evomine.data.typed.table import is_number
 from evomine.rules.wording import names_text
 
 _DIGITS = 3
+_LARGEST = 1e100  # whose square can be summed
 _EXACT = 1e-6  # of the target's standard deviation
 _CLOSE = 0.15  # the same. A rank correlation of 0.99 leaves about this.
 _NEGLIGIBLE = 0.02  # the same, for a constant
@@ -20,8 +21,8 @@ def formula_text(table: pd.DataFrame, target: Hashable) -> str:
     parts = [name for name in table.columns if name != target]
     if all(is_number(column) for _, column in table.items()):
         values = table[[target, *parts]].to_numpy(float)
-        values = values[np.isfinite(values).all(axis=1)]
-        if text := _sum_text(values[:, 0], values[:, 1:], parts):
+        values = values[(np.abs(values) < _LARGEST).all(axis=1)]
+        if len(values) > 2 * table.shape[1] and (text := _sum_text(values[:, 0], values[:, 1:], parts)):
             return f"{target} is {text}"
     return f"{target} all but follows from {names_text(parts)}"
 

@@ -92,7 +92,7 @@ def mine_rules(
     )
     models = []
     if profile == "default" and settings.targets:
-        models = fit_models(found.rules, frame.iloc[sample], list(compress(roles.names, roles.may_follow)))
+        models = fit_models(found.rules, frame, list(compress(roles.names, roles.may_follow)))
         rules = rules.join(outcomes(found.rules, frame))
     if profile == "paper" and len(best := _best_first(rules, settings)):
         if len(best) < len(rules):

@@ -15,6 +15,7 @@ from evomine.rules.findings import Sides
 Model = dict[str, Any]
 
 _PENALTY = 10.0  # A feature that holds in so many rows keeps half of its effect.
+_FITTED_ROWS = 2**16  # at most
 _MOST_CLASSES = 100
 
 
@@ -22,7 +23,8 @@ def fit_models(rules: Sequence[Sides], table: pd.DataFrame, targets: Sequence[Ha
     """One for each target that holds numbers or a few categories."""
     models = []
     for target in targets:
-        known = table[table[target].notna()]
+        rows = np.flatnonzero(table[target].notna())
+        known = table.iloc[rows[:: len(rows) // _FITTED_ROWS + 1]]
         column = known[target]
         is_measure = is_number(column) and column.nunique() > 2
         if is_date(column) or not (is_measure or 0 < column.nunique() <= _MOST_CLASSES):

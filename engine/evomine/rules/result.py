@@ -76,7 +76,9 @@ class Rules(Result):
         """
         names = [str(model["target"]) for model in self.models]
         if not names:
-            raise InputError("predict needs rules that were mined by the default profile, with a target")
+            raise InputError(
+                "predict needs rules that were mined by the default profile, with a target of numbers or categories"
+            )
         if target is None and len(names) > 1:
             raise InputError(f"there are several targets ({listed(names)}); choose one with target=")
         place = 0 if target is None else names.index(check_choice("target", str(target), names))
