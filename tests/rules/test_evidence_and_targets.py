@@ -40,6 +40,7 @@ def test_equal_rows_are_copies_only_where_chance_would_not_make_them(rng):
     measured = pd.DataFrame(rng.random((300, 4)))
     assert np.flatnonzero(is_copy(pd.concat([measured, measured[:50]]))).tolist() == list(range(300, 350))
     assert not is_copy(pd.DataFrame(rng.integers(0, 3, (300, 4)))).any()
+    assert not is_copy(pd.DataFrame(np.tile(rng.random((900, 1)) < 0.02, 4))).any()
     assert not is_copy(measured.mul(rng.random(300) < 0.7, axis=0)).any()
 
 

@@ -17,6 +17,7 @@ _SERIAL = r"^([A-Za-z]+)[-_ ]?\d{3,}$"
 _FEWEST_SUBJECTS = 10  # With fewer values, a column named like an id is a category.
 # Columns depend on each other, so only a row's rarest cells say how likely an equal row is.
 _TELLING_CELLS = 3
+_MANY_VALUES = 20  # Cells of columns with fewer tell nothing: a basket's rare items may come as a set.
 _CHANCE_COPIES = 0.1
 
 
@@ -49,7 +50,7 @@ def is_copy(table: pd.DataFrame) -> Bool[np.ndarray, " rows"]:
     if not repeats.any():
         return repeats
     codes = (pd.factorize(column, use_na_sentinel=False)[0] for _, column in table.items())
-    shares = np.sort([np.bincount(own)[own] / len(own) for own in codes], axis=0)
+    shares = np.sort([np.bincount(own)[own] / len(own) for own in codes if own.max() >= _MANY_VALUES], axis=0)
     return repeats & (len(table) * shares[:_TELLING_CELLS].prod(axis=0) < _CHANCE_COPIES)
 
 
