@@ -46,10 +46,11 @@ def find_short_list(
     """It is sought among `rows`, which the `order` is of."""
     rows, joined = row_order(attributes, rows, order)
     sampled = [attribute.take(rows) for attribute in attributes]
-    allowed, groups, formulas = _permissions(table.iloc[rows], sampled, roles, bool(settings.targets))
+    cells = table.iloc[rows]
+    allowed, groups, formulas = _permissions(cells, sampled, roles, bool(settings.targets))
     whole, sample = Coded(attributes, allowed), Coded(sampled, allowed)
     memory, sorting = (np.array(list(map(trait, sampled))) for trait in (persistence, sorts_rows))
-    judge = Judge(sample, joined, memory, sorting, subjects_of(table.iloc[rows], roles.ids))
+    judge = Judge(sample, joined, memory, sorting, subjects_of(cells, roles.ids))
     goal, whole_goal = (_goal(coded, settings, judge) for coded in (sample, whole))
 
     def polish(draft: Draft) -> Draft | None:
@@ -155,9 +156,9 @@ def _permissions(
         found = {"kind": kind, "columns": names, "used": [roles.names[i] for i in members if searched[i]]}
         if is_target[list(members)].any():
             target = roles.names[max(members, key=is_target.__getitem__)]
-            others = [name for name in names if name != target]
+            parts = [name for name in names if name != target]
             # Columns that each stand for the target do not add up to it.
-            found["text"] = formula_text(table[[target, *(others if kind == "formula" else others[:1])]], target)
+            found["text"] = formula_text(table, target, parts if kind == "formula" else parts[:1])
         return found
 
     groups = [group("equivalent", members) for members in twins] + [group("formula", sorted(f)) for f in formulas]

@@ -26,10 +26,8 @@ def rule_blocks(
     if table.empty:
         return [*lead, _nothing_text(rows, settings), *notes]
     found = f"{counted(len(table), 'rule')}, covering {coverage:.1%} of {counted(rows, 'row')}."
-    shown = table.rename_axis("#").reset_index().rename(columns={"text": "rule"})
+    shown = table.assign(rule=listed_texts(table)).rename_axis("#").reset_index()
     figures = ["#", "rule", "support", "confidence", "lift"]
-    if "exception_of" in table:
-        shown["rule"] = np.where(table["exception_of"] >= 0, "but ", "") + shown["rule"]
     if is_paper:
         columns = (table["antecedent"] + table["consequent"]).map(lambda both: frozenset(c["column"] for c in both))
         shown = shown[~columns.duplicated()].head(_SHOWN_OF_A_FRONT)
@@ -55,6 +53,13 @@ def rule_blocks(
     ]
 
 
+def listed_texts(table: pd.DataFrame) -> pd.Series:
+    """Each rule's text as the list gives it, where an exception follows its rule."""
+    if "exception_of" not in table:
+        return table["text"]
+    return table["text"].mask(table["exception_of"] >= 0, "but " + table["text"])
+
+
 def target_formulas(groups: list[dict[str, Any]]) -> list[str]:
     """What a target is computed from matters more than any rule."""
     lines = []
@@ -67,8 +72,10 @@ def target_formulas(groups: list[dict[str, Any]]) -> list[str]:
 
 def _outcome_blocks(table: pd.DataFrame) -> list[str | pd.DataFrame]:
     """Of the rules that conclude an interval of a target."""
+    if "mean_inside" not in table:
+        return []
     own = table[[side[0].get("low") != side[0].get("high") for side in table["consequent"]]]
-    if "mean_inside" not in own or own["mean_inside"].isna().all():
+    if own["mean_inside"].isna().all():
         return []
     figures = {
         "#": own.index,

@@ -16,13 +16,13 @@ _CLOSE = 0.15  # the same. A rank correlation of 0.99 leaves about this.
 _NEGLIGIBLE = 0.02  # the same, for a constant
 
 
-def formula_text(table: pd.DataFrame, target: Hashable) -> str:
+def formula_text(table: pd.DataFrame, target: Hashable, parts: list[Hashable]) -> str:
     """Such as "total is day + night" or "y is about 2 × a". What is no weighted sum is only named."""
-    parts = [name for name in table.columns if name != target]
-    if all(is_number(column) for _, column in table.items()):
-        values = table[[target, *parts]].to_numpy(float)
+    columns = [target, *parts]
+    if all(is_number(table[name]) for name in columns):
+        values = table[columns].to_numpy(float)
         values = values[(np.abs(values) < _LARGEST).all(axis=1)]
-        if len(values) > 2 * table.shape[1] and (text := _sum_text(values[:, 0], values[:, 1:], parts)):
+        if len(values) > 2 * len(columns) and (text := _sum_text(values[:, 0], values[:, 1:], parts)):
             return f"{target} is {text}"
     return f"{target} all but follows from {names_text(parts)}"
 

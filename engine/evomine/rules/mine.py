@@ -56,10 +56,9 @@ def mine_rules(
     With `targets`, only those columns are concluded, and only the others are premises. Columns in
     `antecedent_only` are never concluded. Rows with the same `id` are of one subject, and count for less as evidence.
     Every rule holds for at least `min_support` of the rows: by default 5% or, if that is less, a tenth of a target's
-    category. It has at most `max_conditions` on its two sides together, and is confirmed against chance. `objectives`
-    names the measures to maximise.
-    `profile="paper"` returns the whole Pareto front of REM_MOCGA instead, unconfirmed.
-    Other options are those of `read_table`.
+    category, and for an exception five rows. It has at most `max_conditions` on its two sides together, and is
+    confirmed against chance. `objectives` names the measures to maximise. `profile="paper"` returns the whole Pareto
+    front of REM_MOCGA instead, unconfirmed. Other options are those of `read_table`.
     """
     reading, seed = Reading(**options), check_seed(seed)
     settings = checked_settings(

@@ -13,7 +13,7 @@ from evomine.base.errors import InputError, check_choice, check_integer, check_n
 from evomine.data.options import Reading, listed
 from evomine.display.result import Result, Run, plain
 from evomine.rules.conditions import Cells
-from evomine.rules.display import rule_blocks, target_formulas
+from evomine.rules.display import listed_texts, rule_blocks, target_formulas
 from evomine.rules.findings import Sides, fronts, measured
 from evomine.rules.outcomes import outcomes
 from evomine.rules.prediction import Model, predictions
@@ -114,8 +114,7 @@ class Rules(Result):
 
     def findings(self) -> list[str]:
         first = self.table[:_FINDINGS]
-        but = np.where(first.get("exception_of", -1) >= 0, "but ", "")
-        texts = zip(but + first["text"].to_numpy(str), first["confidence"], first["antecedent_rows"], strict=True)
+        texts = zip(listed_texts(first), first["confidence"], first["antecedent_rows"], strict=True)
         rules = [f"{text[0].upper()}{text[1:]} ({share:.0%} of {rows:,} rows)" for text, share, rows in texts]
         # With no rules, columns that are formulas of one another are what was found.
         if not rules:

@@ -28,13 +28,14 @@ def on_prepared(use: Callable[..., Rules], data: Any, **options: Any) -> Rules:
     period = {name: options.pop(name) for name in _PERIOD if name in options}
     if shaping.get("id") in ("none", ["none"]) and len(shaping) == 1:
         shaping = {}
-        options |= {"id": "none"} if use is mine_rules else {}
+        if use is mine_rules:
+            options["id"] = "none"
     elif list(shaping) == ["id"] and use is mine_rules and not period:
         reading = Reading(**among(options, Reading))
         data = as_table(data, reading)
         if not any(is_date(column) or is_time_name(name) for name, column in data.frame.items()):
             # With no times to line series up by, an id names each row's subject.
-            options |= {"id": shaping.pop("id")}
+            options["id"] = shaping.pop("id")
     if shaping:
         chosen = SeriesOptions(**among(options | shaping | period, SeriesOptions))
         derived = {name: shaping[name] for name in _DERIVED if name in shaping}

@@ -126,8 +126,8 @@ class View:
                 reach = Tuning.shuffle_reach * STEPS * RATIO**STRETCH * own.scales.width
                 draws = _draws(seeds[own.row], number[chosen], width[chosen[0]])
                 trial = Trial(cells, own.scales, own.profile, own.matches, reach, draws)
-                merits = self._engine.solve_in_parts(try_on_surrogate, trial, ladder, _cost(cells, ladder))
-                np.add.at(total, family[chosen], merits)
+                by_chance = self._engine.solve_in_parts(try_on_surrogate, trial, ladder, _cost(cells, ladder))
+                np.add.at(total, family[chosen], by_chance)
             is_open &= total < allowance * (numbers[-1] + 2)
         return (is_open & (total < allowance * Tuning.surrogates)).any(axis=1)
 
